@@ -1,0 +1,1 @@
+"""Building, grading and reporting. Students never get this part."""

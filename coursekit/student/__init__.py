@@ -1,0 +1,3 @@
+"""What notebooks call."""
+
+__all__: list[str] = []

@@ -1,0 +1,1 @@
+"""The notebooks that `coursekit init` copies into a course."""
