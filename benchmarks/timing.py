@@ -1,0 +1,68 @@
+"""Compare two calls within one run, and print the results as a Markdown table."""
+
+import time
+import tracemalloc
+from collections.abc import Callable, Iterable
+from timeit import Timer
+from typing import NamedTuple, TypeAlias
+
+Call: TypeAlias = Callable[[], object]
+
+BATCH_SECONDS = 0.02
+
+
+class Row(NamedTuple):
+    name: str
+    ours: str
+    peer: str
+    result: str
+    target: str
+    met: bool
+
+
+def best_times(*calls: Call, rounds: int = 5) -> list[float]:
+    """The least CPU seconds for each call. They take turns, so that noise hits all alike."""
+    timers = [Timer(call, timer=time.process_time) for call in calls]
+    for call in calls:
+        call()  # pays for imports and caches
+    repeats = [1 + int(BATCH_SECONDS / max(timer.timeit(1), 1e-6)) for timer in timers]
+    times = [
+        [timer.timeit(n) / n for timer, n in zip(timers, repeats, strict=True)]
+        for _ in range(rounds)
+    ]
+    return [min(column) for column in zip(*times, strict=True)]
+
+
+def ratio_row(name: str, ours: float, peer: float, at_most: float) -> Row:
+    """Two times in seconds, against a limit on ours / peer."""
+    ratio = ours / peer
+    our_ms, peer_ms = (f"{seconds * 1000:,.3f} ms" for seconds in (ours, peer))
+    return Row(name, our_ms, peer_ms, f"{ratio:.3g}x", f"<= {at_most:g}x", ratio <= at_most)
+
+
+def compare(name: str, ours: Call, peer: Call, at_most: float, rounds: int = 5) -> Row:
+    """Our time as a multiple of the peer's. Fifty times faster is `at_most=1 / 50`."""
+    our_time, peer_time = best_times(ours, peer, rounds=rounds)
+    return ratio_row(name, our_time, peer_time, at_most)
+
+
+def peak_memory(name: str, call: Call, at_most_mb: float) -> Row:
+    """The most memory that Python and NumPy hold during the call, beyond its input."""
+    call()
+    tracemalloc.start()
+    call()
+    megabytes = tracemalloc.get_traced_memory()[1] / 1e6
+    tracemalloc.stop()
+    return Row(
+        name, "", "", f"{megabytes:.0f} MB", f"<= {at_most_mb:g} MB", megabytes <= at_most_mb
+    )
+
+
+def report(rows: Iterable[Row]) -> int:
+    """Print each row as it comes. Returns an exit status: 1 if any target is missed."""
+    print("| case | coursekit | peer | result | target | met |\n|---|--:|--:|--:|--:|---|")
+    missed = False
+    for *cells, met in rows:
+        print("|", " | ".join(map(str, cells)), "| yes |" if met else "| **no** |", flush=True)
+        missed |= not met
+    return int(missed)
