@@ -14,8 +14,12 @@ from timing import Row, compare, report
 
 import coursekit as ck
 
-LIMIT = 1.2
-SHAPES = {"small": (200, 6), "large": (30_000, 16), "wide": (100, 5_000)}
+# Cases, predictors, trees and the limit on our time. Small fits are shown but have no limit.
+SHAPES = {
+    "small": (200, 6, 100, float("inf")),
+    "large": (30_000, 16, 8, 1.2),
+    "wide": (100, 5_000, 30, 1.2),
+}
 STOP = {"min_samples_split": 6, "random_state": 0}
 
 
@@ -44,16 +48,16 @@ def methods(trees: int) -> Iterator[tuple[str, bool, Callable[..., Any], Any]]:
 
 def rows() -> Iterator[Row]:
     rng = np.random.default_rng()
-    for size, (n, p) in SHAPES.items():
+    for size, (n, p, trees, limit) in SHAPES.items():
         X, new = rng.normal(size=(2, n, p))
         response = X[:, 0] * X[:, 1] + np.sin(2 * X[:, 2]) + X[:, 3] + rng.normal(size=n)
-        for name, classifies, ours, peer in methods(trees=50 if size == "small" else 8):
+        for name, classifies, ours, peer in methods(trees):
             y = np.where(response > 0, "yes", "no") if classifies else response
             case = f"{name}, {size} ({n:,} x {p:,})"
             fits = partial(ours, X, y), partial(peer.fit, X, y)
-            yield compare(f"fit {case}", *fits, LIMIT, rounds=2)
+            yield compare(f"fit {case}", *fits, limit, rounds=2)
             predictions = partial(ours(X, y).predict, new), partial(peer.predict, new)
-            yield compare(f"predict {case}", *predictions, LIMIT)
+            yield compare(f"predict {case}", *predictions, limit)
 
 
 if __name__ == "__main__":

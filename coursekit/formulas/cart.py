@@ -6,12 +6,13 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from coursekit.formulas import inputs
 from coursekit.formulas.conditions import Condition
-from coursekit.formulas.growing import Grower, Nodes
+from coursekit.formulas.growing import Grower
 from coursekit.formulas.inputs import Cases, Labels, Matrix, Positions
+from coursekit.formulas.nodes import Nodes
 from coursekit.formulas.tree_data import Coding, Kind, as_training, is_binary_code
 from coursekit.formulas.trees import Tree, is_one_named_case
 
@@ -39,7 +40,7 @@ def gini(groups: ArrayLike) -> float:
     return float(np.sum(shares * (1 - shares)))
 
 
-def modal_group(scores: Matrix, classes: Labels, *, even_goes_to_one: bool) -> Positions:
+def modal_group(scores: NDArray, classes: Labels, *, even_goes_to_one: bool) -> Positions:
     """The best group in each column of scores. A tie goes to the first, or to a label of 1."""
     if even_goes_to_one and is_binary_code(classes):
         return (scores[1] >= scores[0] * (1 - 1e-12)).astype(np.intp)
@@ -86,15 +87,17 @@ class TreeFit(Tree):
 
     @cached_property
     def branches(self) -> tuple[Tree, ...]:  # type: ignore[override]
-        children = self._grown.nodes.children[self._node]
-        return tuple(TreeFit(self._grown, child) for child in children if child != self._node)
+        return tuple(
+            TreeFit(self._grown, child) for child in self._grown.nodes.children(self._node)
+        )
 
     @cached_property
     def condition(self) -> Condition | None:  # type: ignore[override]
         if not self.branches:
             return None
         nodes, coding = self._grown.nodes, self._grown.coding
-        column, members = nodes.column[self._node], nodes.levels[self._node]
+        column = nodes.column[self._node]
+        members = 0 if nodes.levels is None else nodes.levels[self._node]
         if not members:
             return Condition(coding.names[column], "<", float(nodes.threshold[self._node]))
         levels = (level for j, level in enumerate(coding.levels[column]) if members >> j & 1)

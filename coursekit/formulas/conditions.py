@@ -46,7 +46,8 @@ class Condition:
         if isinstance(written, Condition):
             return written
         try:
-            variable, sign, value = _parts(written) if isinstance(written, str) else written
+            parts: list[Any] = _parts(written) if isinstance(written, str) else list(written)
+            variable, sign, value = parts
             sign = _SPELLINGS.get(sign, sign)
             if sign in _COMPARISONS and math.isfinite(float(value)):
                 return cls(variable, sign, threshold=float(value))

@@ -1,62 +1,16 @@
-"""Trees as flat arrays: growing them, and sending many cases down them."""
+"""Grow CART trees: many at once a level at a time, or one by its best splits."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
 
-from coursekit.formulas.splits import BLOCK, SPLIT, Cases, Predictors, best_splits, goes_right
+from coursekit.formulas.nodes import Nodes
+from coursekit.formulas.splits import SPLIT, Cases, Predictors, best_splits, goes_right
 
 SMALLEST_SPLIT = 6  # a node with five cases or fewer is a leaf
-
-
-@dataclass(frozen=True)
-class Nodes:
-    """Every node of one or more trees. A leaf is its own left and right child."""
-
-    column: NDArray
-    threshold: NDArray
-    levels: NDArray
-    children: NDArray
-    size: NDArray
-    mean: NDArray  # a column per node: the mean response, or the shares of the groups
-    depth: int
-
-    def leaves(self, X: NDArray, roots: NDArray) -> Iterator[NDArray]:
-        """For one tree after another, the leaf that each row of X lands in."""
-        n, p = X.shape
-        by_column = X.flags.f_contiguous  # read X where it lies: a copy costs more than a descent
-        values, columns = X.ravel(order="F" if by_column else "C"), self.column
-        rows, columns = (np.arange(n), columns * n) if by_column else (np.arange(n) * p, columns)
-        levels = self.levels if self.levels.any() else None
-
-        def descend(cases: NDArray, nodes: NDArray) -> NDArray:
-            reached, moving = nodes.copy(), np.arange(nodes.size)
-            for depth in range(1, self.depth + 1):
-                x = values.take(columns.take(nodes) + cases)
-                sets = None if levels is None else levels.take(nodes)
-                right = goes_right(x, self.threshold.take(nodes), sets)
-                before, nodes = nodes, self.children.take(2 * nodes + right)
-                if depth % 4 == 0 and depth < self.depth:  # set aside those that have arrived
-                    reached[moving] = nodes
-                    moved = np.flatnonzero(nodes != before)
-                    moving, cases, nodes = moving.take(moved), cases.take(moved), nodes.take(moved)
-                    if not moved.size:
-                        break
-            reached[moving] = nodes
-            return reached
-
-        block = BLOCK // 4
-        together = max(1, block // n)
-        for first in range(0, roots.size, together):
-            trees = roots[first : first + together]
-            parts = [
-                descend(np.tile(cases, trees.size), trees.repeat(cases.size))
-                for cases in np.split(rows, range(block, n, block))
-            ]
-            yield from np.concatenate(parts).reshape(trees.size, n)
 
 
 @dataclass(frozen=True)
@@ -76,8 +30,7 @@ class Grower:
     def __init__(self, X: Predictors) -> None:
         self._X = X
         self._count = self._depth = 0
-        self._sizes: list[NDArray] = []
-        self._means: list[NDArray] = []
+        self._added: list[tuple[NDArray, NDArray, NDArray]] = []
         self._splits: list[tuple[NDArray, NDArray, NDArray]] = []
 
     def by_level(
@@ -100,7 +53,7 @@ class Grower:
     def best_first(self, y: NDArray, splits: int) -> tuple[int, NDArray]:
         """Grow a regression tree, always by its best split. Returns its root and fitted values."""
         tips = root = self._add(y, Cases(np.arange(y.size), np.array([y.size])))
-        fitted, depth = root.cases.spread(self._means[-1][0]), 0
+        fitted, depth = np.full(y.size, y.mean()), 0
         waiting: list[tuple[NDArray, _Tips, int]] = []
         for _ in range(splits):
             tips, found = self._search(y, tips)
@@ -111,23 +64,35 @@ class Grower:
             split, tip, depth = waiting.pop(gains.index(max(gains)))
             depth += 1
             tips = self._divide(y, tip, split, depth)
-            fitted[tips.cases.rows] = tips.cases.spread(self._means[-1][0])
+            *_, means = self._added[-1]
+            fitted[tips.cases.rows] = tips.cases.spread(means[0])
         return root.ids[0], fitted
 
     def nodes(self) -> Nodes:
-        splits = np.zeros(self._count, SPLIT)
-        children = np.arange(self._count).repeat(2).reshape(-1, 2)
-        for parents, their_splits, their_children in self._splits:
-            splits[parents], children[parents] = their_splits, their_children
-        column, threshold, levels = (splits[f].copy() for f in ("column", "threshold", "levels"))
-        sizes, means = np.concatenate(self._sizes), np.concatenate(self._means, axis=1)
-        return Nodes(column, threshold, levels, children, sizes, means, self._depth)
+        splits, left = np.zeros(self._count, SPLIT), np.arange(self._count)
+        splits["threshold"] = np.inf
+        for parents, their_splits, lefts in self._splits:
+            splits[parents], left[parents] = their_splits, lefts
+        ids, sizes, means = (np.hstack(parts) for parts in zip(*self._added, strict=True))
+        order = np.empty_like(ids)
+        order[ids] = np.arange(ids.size)
+        return Nodes(
+            column=splits["column"].copy(),
+            threshold=splits["threshold"].copy(),
+            levels=splits["levels"].copy() if splits["levels"].any() else None,
+            left=left,
+            size=sizes[order],
+            mean=means.take(order, axis=1),
+            depth=self._depth,
+        )
 
-    def _add(self, y: NDArray, cases: Cases) -> _Tips:
-        self._sizes.append(cases.sizes)
-        self._means.append(cases.reduce(np.add, y.take(cases.rows, axis=1)) / cases.sizes)
-        self._count += cases.sizes.size
-        return _Tips(np.arange(self._count - cases.sizes.size, self._count), cases)
+    def _add(self, y: NDArray, cases: Cases, siblings: int = 1) -> _Tips:
+        """Record new nodes. Children come as all the left ones, then all the right ones."""
+        ids = self._count + np.arange(cases.sizes.size).reshape(-1, siblings).T.ravel()
+        means = cases.reduce(np.add, y.take(cases.rows, axis=1)) / cases.sizes
+        self._added.append((ids, cases.sizes, means))
+        self._count += ids.size
+        return _Tips(ids, cases)
 
     def _search(
         self, y: NDArray, tips: _Tips, draw_candidates: Callable[[int], NDArray] | None = None
@@ -154,7 +119,9 @@ class Grower:
         right = goes_right(x, cases.spread(splits["threshold"]), sets)
         rights = cases.reduce(np.add, right)
         rows = np.concatenate([cases.rows.compress(~right), cases.rows.compress(right)])
-        children = self._add(y, Cases(rows, np.concatenate([cases.sizes - rights, rights])))
-        self._splits.append((tips.ids, splits, children.ids.reshape(2, -1).T))
+        children = self._add(
+            y, Cases(rows, np.concatenate([cases.sizes - rights, rights])), siblings=2
+        )
+        self._splits.append((tips.ids, splits, children.ids[: splits.size]))
         self._depth = max(self._depth, depth)
         return children
