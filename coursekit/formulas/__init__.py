@@ -1,11 +1,33 @@
 """The mathematics, a module a topic. Nothing here prints, plots or touches a file."""
 
-from coursekit.formulas import bagging, boosting, cart, conditions, trees
+from coursekit.formulas import (
+    bagging,
+    boosting,
+    cart,
+    coefficient_tables,
+    conditions,
+    discriminant,
+    error_rates,
+    logistic,
+    multiple_testing,
+    neighbours,
+    roc,
+    trees,
+    validation,
+)
 from coursekit.formulas.bagging import *
 from coursekit.formulas.boosting import *
 from coursekit.formulas.cart import *
+from coursekit.formulas.coefficient_tables import *
 from coursekit.formulas.conditions import *
+from coursekit.formulas.discriminant import *
+from coursekit.formulas.error_rates import *
+from coursekit.formulas.logistic import *
+from coursekit.formulas.multiple_testing import *
+from coursekit.formulas.neighbours import *
+from coursekit.formulas.roc import *
 from coursekit.formulas.trees import *
+from coursekit.formulas.validation import *
 
 __all__: list[str] = []
 __all__ += bagging.__all__
@@ -13,3 +35,11 @@ __all__ += boosting.__all__
 __all__ += cart.__all__
 __all__ += conditions.__all__
 __all__ += trees.__all__
+__all__ += coefficient_tables.__all__
+__all__ += discriminant.__all__
+__all__ += error_rates.__all__
+__all__ += logistic.__all__
+__all__ += multiple_testing.__all__
+__all__ += neighbours.__all__
+__all__ += roc.__all__
+__all__ += validation.__all__

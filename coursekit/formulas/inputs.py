@@ -4,7 +4,7 @@ The arrays may share memory with the caller's data: read them, never write to th
 any that a fit keeps. `name` is what the argument is called in an error message.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from math import inf
 from numbers import Integral, Real
 from typing import Any, NamedTuple, TypeAlias
@@ -195,6 +195,21 @@ def check_paired(**arguments: Any) -> None:
                 f"{first} and {second} hold the same row labels in different orders. Pair them by "
                 f"label with {second}.loc[{first}.index], or by position with {second}.to_numpy()."
             )
+
+
+def as_positions(values: ArrayLike | Set[int], name: str, n: float = inf) -> Positions:
+    """A set of 0-based positions below n, in increasing order. A True/False mask will do."""
+    array = np.atleast_1d(np.asarray(list(values) if isinstance(values, Set) else values))
+    if array.ndim == 1 and array.dtype.kind == "b" and n in (len(array), inf):
+        return np.flatnonzero(array)
+    if array.ndim == 1 and (array.dtype.kind in "iu" or array.size == 0):
+        positions = np.unique(array).astype(np.intp)
+        if len(positions) == len(array) and ((positions >= 0) & (positions < n)).all():
+            return positions
+    last = "" if n == inf else f" to {n - 1}"
+    raise ValueError(
+        f"{name} must be distinct positions counted from 0{last}, or True/False for every entry."
+    )
 
 
 def as_positive(value: float, name: str, *, or_zero: bool = False) -> float:

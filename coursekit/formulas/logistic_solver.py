@@ -1,0 +1,168 @@
+"""The three logistic objectives, handed to SciPy's L-BFGS-B in well-scaled coordinates.
+
+Each answer is checked against its optimality conditions before it is returned.
+"""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+import numpy as np
+
+from coursekit.formulas.inputs import Grouped, Matrix, Vector
+from coursekit.formulas.scatter import centre_in_place, check_varying, sums_of_squares, whitener
+
+Objective: TypeAlias = Callable[[Vector], tuple[float, Vector]]  # the value and the gradient
+
+# In coordinates where the loss starts with curvature about 1, aim for the first gradient and
+# refuse the second. Rounding in the objective often stops the search between the two.
+AIM, REFUSE = 1e-9, 1e-4
+NEWTON_STEPS = 20
+
+SEPARATED = (
+    "A hyperplane separates the two groups (perhaps with some cases on it), so the likelihood "
+    "has no maximum. Use fewer variables, fit_ridge_logistic or fit_svm."
+)
+
+
+def maximum_likelihood(data: Grouped) -> tuple[float, Vector, Vector, float]:
+    """The intercept, slopes, standard errors and deviance."""
+    n, p = data.X.shape
+    if n <= p + 1:
+        raise ValueError(
+            f"{n} cases are too few for {p} variables: such data is separated or collinear, and "
+            "has no estimate. Use fewer variables, fit_ridge_logistic or fit_lasso_logistic."
+        )
+    design, means, z = _centred_design(data)
+    curvature = design.T @ design / 4
+    check_varying(curvature.diagonal()[1:], data.columns, "(the fit adds its own intercept)")
+    scaling = whitener(curvature)
+    if scaling is None:
+        raise ValueError(
+            "The columns of X are collinear: one is a linear combination of the others. "
+            "Leave it out, or use fit_ridge_logistic."
+        )
+    design = design @ scaling
+    # Newton's method finishes the job, so a rough answer will do.
+    theta, _ = _minimise(lambda theta: _loss(design, z, theta), np.zeros(p + 1), aim=1e-4)
+    theta, root = _confirm_maximum(design, z, theta)
+    to_original = np.vstack([scaling[0] - means @ scaling[1:], scaling[1:]])
+    coefficients = to_original @ theta
+    std_errors = np.linalg.norm(to_original @ root, axis=1)
+    return float(coefficients[0]), coefficients[1:], std_errors, 2 * _loss(design, z, theta)[0]
+
+
+def ridge_estimate(data: Grouped, lam: float) -> tuple[float, Vector]:
+    """The intercept and slopes under the penalty lam * sum(slopes^2)."""
+    design, means, z = _centred_design(data)
+    penalty = np.append(0, np.full(len(means), lam))
+    scale = np.sqrt(sums_of_squares(design) / 4 + 2 * penalty)
+
+    def objective(scaled: Vector) -> tuple[float, Vector]:
+        theta = scaled / scale
+        loss, gradient = _loss(design, z, theta)
+        return loss + penalty @ theta**2, (gradient + 2 * penalty * theta) / scale
+
+    scaled, gradient = _minimise(objective, np.zeros(len(scale)))
+    _check_converged(gradient)
+    return _uncentred(scaled / scale, means)
+
+
+def lasso_estimate(data: Grouped, lam: float) -> tuple[float, Vector]:
+    """The intercept and slopes under the penalty lam * sum(|slopes|).
+
+    Most slopes of wide data stay at zero, so variables join the problem only as their
+    gradients show that they should.
+    """
+    design, means, z = _centred_design(data)
+    scale = np.sqrt(sums_of_squares(design) / 4)
+    scale[scale == 0] = 1
+    design /= scale
+    penalty = np.append(0, lam / scale[1:])
+    theta = np.zeros(len(scale))
+    active = np.array([0])
+    while True:
+        theta[active] = _weighted_lasso(design[:, active], z, penalty[active], theta[active])
+        pull = np.abs(_loss(design, z, theta)[1]) - penalty
+        pull[active] = 0
+        wanted = np.flatnonzero(pull > AIM)
+        if not wanted.size:
+            return _uncentred(theta / scale, means)
+        strongest = wanted[np.argsort(-pull[wanted])[: max(50, len(active))]]
+        active = np.append(active, strongest)
+
+
+def _weighted_lasso(design: Matrix, z: Vector, penalty: Vector, start: Vector) -> Vector:
+    """With theta = plus - minus and both parts non-negative, the penalty is smooth."""
+
+    def objective(parts: Vector) -> tuple[float, Vector]:
+        plus, minus = parts.reshape(2, -1)
+        loss, gradient = _loss(design, z, plus - minus)
+        return loss + penalty @ (plus + minus), np.append(penalty + gradient, penalty - gradient)
+
+    parts, gradient = _minimise(objective, np.append(start, -start).clip(0), non_negative=True)
+    _check_converged(np.minimum(parts, gradient))
+    plus, minus = parts.reshape(2, -1)
+    return plus - minus
+
+
+def _centred_design(data: Grouped) -> tuple[Matrix, Vector, Vector]:
+    """The matrix [1, X - means], the means, and the groups as -1 and 1."""
+    n, p = data.X.shape
+    design = np.empty_like(data.X, shape=(n, p + 1))
+    design[:, 0], design[:, 1:] = 0, data.X
+    means = centre_in_place(design)[1:]
+    design[:, 0] = 1
+    return design, means, 2.0 * data.codes - 1
+
+
+def _uncentred(theta: Vector, means: Vector) -> tuple[float, Vector]:
+    return float(theta[0] - means @ theta[1:]), theta[1:]
+
+
+def _loss(design: Matrix, z: Vector, theta: Vector) -> tuple[float, Vector]:
+    """The sum of log(1 + exp(-z ESP)) and its gradient, written so that nothing overflows."""
+    margins = z * (design @ theta)
+    losses = np.log1p(np.exp(-np.abs(margins))) - np.minimum(margins, 0)
+    return float(losses.sum()), (z * np.expm1(-losses)) @ design
+
+
+def _minimise(
+    objective: Objective, start: Vector, *, aim: float = AIM, non_negative: bool = False
+) -> tuple[Vector, Vector]:
+    from scipy.optimize import Bounds, minimize
+
+    found = minimize(
+        objective,
+        start,
+        jac=True,
+        method="L-BFGS-B",
+        bounds=Bounds(0, np.inf) if non_negative else None,
+        options={"gtol": aim, "ftol": 1e-16, "maxls": 50},
+    )
+    return found.x, found.jac
+
+
+def _check_converged(gradient: Vector) -> None:
+    if not np.abs(gradient).max() < REFUSE:
+        raise ValueError("The fit did not converge. Standardise the columns of X, or raise lam.")
+
+
+def _confirm_maximum(design: Matrix, z: Vector, theta: Vector) -> tuple[Vector, Matrix]:
+    """The exact maximum near theta, and a square root of its covariance matrix.
+
+    A small gradient proves nothing, as it also fades under separation. But there every Newton
+    step moves some ESP by 1 or more, so a tiny step proves that the maximum exists.
+    """
+    for _ in range(NEWTON_STEPS):
+        odds = np.exp(-np.abs(design @ theta))
+        weighted = design * (np.sqrt(odds) / (1 + odds))[:, None]
+        root = whitener(weighted.T @ weighted)
+        if root is None:
+            break
+        step = root @ (_loss(design, z, theta)[1] @ root)
+        theta = theta - step
+        if np.abs(design @ step).max() < 1e-8:
+            return theta, root
+        if (z * (design @ theta)).min() > 0:  # this very hyperplane separates the groups
+            break
+    raise ValueError(SEPARATED)

@@ -1,0 +1,66 @@
+"""Centring within groups, and inverting a covariance matrix safely."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from coursekit.formulas.inputs import Columns, Grouped, Matrix, Vector, listed
+
+# Below this ratio of eigenvalues, an inverse has hardly a correct digit to offer.
+SINGULAR = 1e-12
+
+
+def centre_in_place(X: Matrix) -> Vector:
+    """Subtract the column means and return them. A constant column becomes exactly zero."""
+    first = X[0].copy()
+    X -= first
+    shift = np.ones(len(X)) @ X / len(X)
+    X -= shift
+    return first + shift
+
+
+def centred_groups(data: Grouped) -> Iterator[tuple[Vector, Matrix]]:
+    """For each group in turn, its mean and its cases' deviations from that mean."""
+    for code in range(len(data.classes)):
+        deviations = data.X[data.codes == code]
+        yield centre_in_place(deviations), deviations
+
+
+def pooled_moments(data: Grouped, *, diagonal: bool = False) -> tuple[Matrix, Matrix]:
+    """The G x p group means, and S_pool or only its diagonal."""
+    n, G = len(data.X), len(data.classes)
+    if n == G:
+        raise ValueError("Each group has one case, so no variance can be estimated. Add cases.")
+    means, scatter = [], np.zeros(())
+    for mean, deviations in centred_groups(data):
+        means.append(mean)
+        scatter = scatter + (sums_of_squares(deviations) if diagonal else deviations.T @ deviations)
+    return np.array(means), scatter / (n - G)
+
+
+def sums_of_squares(X: Matrix) -> Vector:
+    """The sum of squares of each column."""
+    return np.einsum("ij,ij->j", X, X)
+
+
+def check_varying(variances: Vector, columns: Columns, where: str) -> None:
+    """Refuse variables with no variance, and name them."""
+    if not variances.all():
+        flat = np.flatnonzero(variances == 0)
+        names = listed(flat if columns is None else columns[flat])
+        raise ValueError(f"Column {names} of X is constant {where}. Leave it out.")
+
+
+def whitener(S: Matrix) -> Matrix | None:
+    """A matrix A with A A' equal to the inverse of S, or None if S is singular.
+
+    The test is made on the correlations, so the variables' units do not matter.
+    """
+    variances = S.diagonal()
+    if not (variances > 0).all():
+        return None
+    sd = np.sqrt(variances)
+    eigenvalues, eigenvectors = np.linalg.eigh(S / sd / sd[:, None])
+    if eigenvalues[0] <= SINGULAR * eigenvalues[-1]:
+        return None
+    return eigenvectors / np.sqrt(eigenvalues) / sd[:, None]
