@@ -1,3 +1,7 @@
 """What notebooks call."""
 
-__all__: list[str] = []
+from coursekit.student.assignment import check, show, start
+from coursekit.student.mock_exams import mock_exam
+from coursekit.student.practising import practice, questions, worked_example
+
+__all__ = ["check", "mock_exam", "practice", "questions", "show", "start", "worked_example"]

@@ -1,0 +1,1 @@
+"""From submitted files to the gradebook: recognise, repair, run, mark, store."""

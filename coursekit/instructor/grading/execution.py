@@ -1,0 +1,173 @@
+"""Running a rebuilt notebook cell by cell, and scoring it outside the student's process."""
+
+import json
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import astuple, dataclass, field
+from typing import Any
+
+from coursekit.instructor import cells
+from coursekit.instructor.files import digest
+from coursekit.instructor.grading.records import CellRecord, PartRecord
+from coursekit.instructor.grading.repair import Rebuilt
+from coursekit.instructor.grading.submissions import Unreadable
+from coursekit.instructor.keys import AnswerKey
+from coursekit.instructor.running import CellResult, Session
+
+MOST_ADDED_CELLS_STOPPED = 10
+LONGEST_ANSWER_KEPT = 20_000
+
+_NUMPY_SCALAR = re.compile(r"(?:np\.(?:float|int|uint)\d*|array)\(([^(),]+)\)")
+
+
+@dataclass
+class NotebookRun:
+    """Fills the cells of `rebuilt` with their output, and collects a record of each score."""
+
+    name: str
+    rebuilt: Rebuilt
+    session: Session
+    key: AnswerKey | None
+    student_id: str | None
+    records: list[CellRecord] = field(default_factory=list)
+    attention: list[str] = field(default_factory=list)
+
+    def run(self) -> None:
+        work: list[str] = []
+        failure = ""
+        stopped = 0
+        for cell in self.rebuilt.cells:
+            if cells.is_test(cell):
+                record = self._question(cell) if cells.question_checked(cell) else self._test(cell)
+                record.failure = failure or record.failure
+                self._keep(record, "\n\n".join(work))
+                work, failure = [], ""
+                continue
+            if cell["cell_type"] == "code":
+                result = self._execute(cell)
+                failure = failure or result.message
+                added = cell["id"].startswith("added-")
+                stopped += added and result.failure in ("timeout", "memory", "crash")
+                if stopped > MOST_ADDED_CELLS_STOPPED:
+                    raise Unreadable(f"more than {stopped - 1} of its added cells hang or crash")
+                if cells.is_answer(cell) or added:
+                    work.append(cell["source"])
+            if cells.has_points(cell):
+                self._leave_for_a_person(cell)
+
+    def score_as_missing(self) -> None:
+        """As in nbgrader, a notebook that was not handed in with the others scores zero."""
+        for cell in filter(cells.has_points, self.rebuilt.cells):
+            kind = "task" if cells.is_task(cell) else "test" if cells.is_test(cell) else "manual"
+            record = self._record(cell, kind, 0.0)
+            record.failure = "This notebook was not handed in."
+            self._keep(record, "")
+
+    def _execute(self, cell: dict[str, Any]) -> CellResult:
+        source, fixed = cell["source"], cells.is_fixed(cell)
+        if "skip-execution" in cell["metadata"].get("tags", ()):
+            source = ""
+        if fixed and cells.assignment_started(source):
+            self.session.run(f"student_id = {self.student_id!r}", test=True)
+        elif fixed and self.key and cells.questions_shown(source):
+            source = f"import coursekit as ck\n{source}"  # The student may have reused the name.
+        result = self.session.run(source, test=fixed)
+        cell.update(outputs=result.outputs, execution_count=result.execution_count)
+        return result
+
+    def _question(self, cell: dict[str, Any]) -> CellRecord:
+        # Imported here so that grading a plain assignment never loads pandas.
+        from coursekit.instructor.scoring import score_question
+
+        question = str(cells.question_checked(cell))
+        assert self.key and self.student_id
+
+        def collect(requests: Mapping[str, Any]) -> Mapping[str, Any]:
+            result = self.session.call("coursekit.student.answers:collect", requests)
+            if result.failure is None and isinstance(result.value, dict):
+                return {name: result.value.get(name) for name in requests}
+            return {name: {"stopped": result.failure} for name in requests}
+
+        score = score_question(self.key, question, self.student_id, cells.points(cell), collect)
+        shown = {"text/plain": repr(score), "text/markdown": score._repr_markdown_()}
+        cell["outputs"] = [{"output_type": "display_data", "data": shown, "metadata": {}}]
+        if score.earned is None:
+            cause = next(mark.message for mark in score.marks if mark.verdict == "fault")
+            self.attention.append(f"the key of {question} failed, so it is unmarked: {cause}")
+        record = self._record(cell, "question", score.earned, question)
+        record.parts = [PartRecord(*astuple(mark)) for mark in score.marks]
+        return record
+
+    def _test(self, cell: dict[str, Any]) -> CellRecord:
+        result = self._execute(cell)
+        failed = result.failure is not None or result.complained
+        score = 0.0 if failed else partial_credit(result.value, cells.points(cell))
+        if score is None:
+            self.attention.append(
+                f"test {cells.grade_id(cell)} ended in {str(result.value)[:40]}, which is no "
+                f"score from 0 to {cells.points(cell):g}: mend the test, or mark it by hand"
+            )
+        record = self._record(cell, "test", score)
+        # An error's own text may quote the hidden test.
+        record.failure = "" if result.failure == "error" else result.message
+        return record
+
+    def _leave_for_a_person(self, cell: dict[str, Any]) -> None:
+        if cells.is_task(cell):
+            record = self._record(cell, "task", None)
+            added = [c["source"] for c in self.rebuilt.cells if c["id"].startswith("added-")]
+            record.answer_digest = digest(*self.rebuilt.answers.values(), *added)
+            self.records.append(record)
+            return
+        name = str(cells.grade_id(cell))
+        issued = self.key.issued.questions if self.key else {}
+        asked_by = [q for q in issued if name.startswith(cells.written_cell_id(q, ""))]
+        answer = self.rebuilt.answers[name]
+        question = max(asked_by, key=len, default=None)
+        self._keep(self._record(cell, "manual", None if answer else 0.0, question), answer)
+
+    def _record(
+        self, cell: dict[str, Any], kind: Any, score: float | None, question: str | None = None
+    ) -> CellRecord:
+        record = CellRecord(self.name, str(cells.grade_id(cell)), kind, score, question=question)
+        if self.key and self.student_id and question in self.key.issued.questions:
+            record.variant = self.key.variant(question, self.student_id)
+        return record
+
+    def _keep(self, record: CellRecord, answer: str) -> None:
+        record.answer = answer[:LONGEST_ANSWER_KEPT]
+        record.answer_digest = answer_digest(self.rebuilt, answer)
+        self.records.append(record)
+
+
+def answer_digest(rebuilt: Rebuilt, answer: str) -> str:
+    """A fingerprint of an answer's words, and of the pictures pasted into it."""
+    pictures = [
+        json.dumps(cell["attachments"], sort_keys=True)
+        for cell in rebuilt.cells
+        if cell.get("attachments") and cell["source"] in answer
+    ]
+    return digest(cells.same_text(answer), *pictures)
+
+
+def partial_credit(result: object, points: float) -> float | None:
+    """The score that a passing test's last expression stands for, or None if it is nonsense.
+
+    As in nbgrader, a number is partial credit and anything else is full marks. Unlike there,
+    False and NumPy's numbers mean what they say.
+
+    >>> [partial_credit(text, 2) for text in (None, "0.5", "np.float64(0.0)", "False", "nan")]
+    [2, 0.5, 0.0, 0.0, None]
+    """
+    text = str(result).strip()
+    if text in ("False", "np.False_"):
+        return 0.0
+    wrapped = _NUMPY_SCALAR.fullmatch(text)
+    try:
+        score = float(wrapped[1] if wrapped else text)
+    except ValueError:
+        return points
+    if score > points and (wrapped or math.isclose(score, points)):
+        return points
+    return score if 0 <= score <= points else None
