@@ -80,7 +80,7 @@ def _from_text(text: str) -> tuple[list[str], list[float], list[float]]:
     if not body:
         raise ValueError("The text holds no coefficients. Paste the whole table.")
     width = max(1, _numbers(body[0]))
-    rows = []
+    rows: list[tuple[str, list[float]]] = []
     for line in body:
         if rows and _FOOTER.match(line) and (width == 1 or _numbers(line) < width):
             break

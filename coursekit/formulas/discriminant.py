@@ -21,7 +21,6 @@ from coursekit.formulas.inputs import (
     as_grouped,
     as_matrix,
     as_vector,
-    check_paired,
     column_names,
     listed,
 )
@@ -189,9 +188,9 @@ def lda_from_moments(means: Cases, covariance: Cases) -> LdaFit:
     columns = column_names(means)
     centres = as_matrix(means, "means").copy()
     G, p = centres.shape
-    if isinstance(covariance, pd.DataFrame) and columns is not None:
-        check_paired(means=pd.DataFrame(index=columns), covariance=covariance)
     S = as_cases(covariance, columns, p, "covariance")
+    if columns is not None and (names := column_names(covariance)) is not None:
+        S = S[names.get_indexer(columns)] if len(S) == len(names) else S  # rows follow columns
     root = whitener(S) if len(S) == p and np.allclose(S, S.T, atol=0) else None
     if root is None:
         raise ValueError(f"covariance must be {p} x {p}, symmetric and positive definite.")

@@ -261,12 +261,14 @@ def _distinct(names: pd.Index) -> pd.Index:
 
 
 def _series_as_table(series: pd.Series, columns: Columns, p: int) -> ArrayLike:
-    """A series is one case if its index names variables, and otherwise a plain list."""
-    if columns is None or series.index.equals(pd.RangeIndex(len(series))):
+    """A series may be one case, the column of a fit's only variable, or a plain list."""
+    if columns is None or (p == 1 and series.name == columns[0]):
         return series
-    if p == 1 and columns[0] not in series.index:
-        return series
-    return series.to_frame().T
+    if columns[0] in series.index:
+        return series.to_frame().T
+    if p == 1:
+        return series if series.name is None else series.to_frame()
+    return series if series.index.equals(pd.RangeIndex(len(series))) else series.to_frame().T
 
 
 def _select(table: pd.DataFrame, columns: pd.Index, name: str) -> pd.DataFrame:

@@ -45,11 +45,10 @@ def esp(intercept: float, slopes: Cases, x: Cases) -> Any:
     constant = as_vector(intercept, "intercept")
     if constant.size != 1:
         raise ValueError("intercept must be one number. The order is esp(intercept, slopes, x).")
-    if isinstance(slopes, Mapping):
-        slopes = pd.Series(slopes)
-    named = isinstance(slopes, pd.Series) and not slopes.index.equals(pd.RangeIndex(len(slopes)))
-    beta = as_vector(slopes, "slopes")
-    names = pd.Series(slopes).index if named else None
+    given: Any = pd.Series(slopes) if isinstance(slopes, Mapping) else slopes
+    beta = as_vector(given, "slopes")
+    named = isinstance(given, pd.Series) and not given.index.equals(pd.RangeIndex(len(beta)))
+    names = given.index if named else None
     values = constant[0] + as_cases(x, names, len(beta), "x") @ beta
     return float(values[0]) if len(values) == 1 and np.asarray(x).ndim < 2 else values
 

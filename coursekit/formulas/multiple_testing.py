@@ -148,7 +148,7 @@ def bh_cutoffs(m: int, alpha: float) -> Vector:
     >>> bh_cutoffs(4, alpha=0.1)
     array([0.025, 0.05 , 0.075, 0.1  ])
     """
-    return bonferroni_cutoff(m, alpha) * np.arange(1, m + 1)
+    return bonferroni_cutoff(m, alpha) * np.arange(1, m + 1, dtype=np.float64)
 
 
 def k_hat(pvalues: ArrayLike, alpha: float) -> int:
