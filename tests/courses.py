@@ -67,6 +67,7 @@ def make_mini_course(root):
     coursekit("init", root, cwd=root.parent)
     edit(root / "coursekit.toml", "variants = 40", "variants = 8")
     (root / "private-seed.txt").write_text("a fixed seed, so that tests repeat")
+    (root / "autograde_tests").mkdir(exist_ok=True)
     shutil.copy(FIXTURES / "mini_questions.py", root / "autograde_tests" / "mini.py")
     for question, (points, solution) in MINI.items():
         coursekit("add", "mini", question, "--points", points, "--solution", solution, cwd=root)
