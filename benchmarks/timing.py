@@ -37,7 +37,8 @@ def ratio_row(name: str, ours: float, peer: float, at_most: float) -> Row:
     """Two times in seconds, against a limit on ours / peer."""
     ratio = ours / peer
     our_ms, peer_ms = (f"{seconds * 1000:,.3f} ms" for seconds in (ours, peer))
-    return Row(name, our_ms, peer_ms, f"{ratio:.3g}x", f"<= {at_most:g}x", ratio <= at_most)
+    target = "none" if at_most == float("inf") else f"<= {at_most:g}x"
+    return Row(name, our_ms, peer_ms, f"{ratio:.3g}x", target, ratio <= at_most)
 
 
 def compare(name: str, ours: Call, peer: Call, at_most: float, rounds: int = 5) -> Row:

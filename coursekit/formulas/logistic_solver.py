@@ -4,18 +4,25 @@ Each answer is checked against its optimality conditions before it is returned.
 """
 
 from collections.abc import Callable
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from coursekit.formulas.inputs import Grouped, Matrix, Vector
-from coursekit.formulas.scatter import centre_in_place, check_varying, sums_of_squares, whitener
+from coursekit.formulas.scatter import (
+    SINGULAR,
+    centre_in_place,
+    check_varying,
+    sums_of_squares,
+    whitener,
+)
 
 Objective: TypeAlias = Callable[[Vector], tuple[float, Vector]]  # the value and the gradient
 
-# In coordinates where the loss starts with curvature about 1, aim for the first gradient and
-# refuse the second. Rounding in the objective often stops the search between the two.
-AIM, REFUSE = 1e-9, 1e-4
+# Sizes of gradient, in coordinates where the loss starts with curvature about 1. Rounding in the
+# objective often stops a search short of its aim; one that stops far short is started afresh.
+AIM, RESTART, REFUSE = 1e-8, 1e-6, 1e-4
+SEARCHES = 6
 NEWTON_STEPS = 20
 
 SEPARATED = (
@@ -43,7 +50,7 @@ def maximum_likelihood(data: Grouped) -> tuple[float, Vector, Vector, float]:
         )
     design = design @ scaling
     # Newton's method finishes the job, so a rough answer will do.
-    theta, _ = _minimise(lambda theta: _loss(design, z, theta), np.zeros(p + 1), aim=1e-4)
+    theta = _search(lambda theta: _loss(design, z, theta), np.zeros(p + 1), aim=1e-4).x
     theta, root = _confirm_maximum(design, z, theta)
     to_original = np.vstack([scaling[0] - means @ scaling[1:], scaling[1:]])
     coefficients = to_original @ theta
@@ -54,17 +61,9 @@ def maximum_likelihood(data: Grouped) -> tuple[float, Vector, Vector, float]:
 def ridge_estimate(data: Grouped, lam: float) -> tuple[float, Vector]:
     """The intercept and slopes under the penalty lam * sum(slopes^2)."""
     design, means, z = _centred_design(data)
-    penalty = np.append(0, np.full(len(means), lam))
-    scale = np.sqrt(sums_of_squares(design) / 4 + 2 * penalty)
-
-    def objective(scaled: Vector) -> tuple[float, Vector]:
-        theta = scaled / scale
-        loss, gradient = _loss(design, z, theta)
-        return loss + penalty @ theta**2, (gradient + 2 * penalty * theta) / scale
-
-    scaled, gradient = _minimise(objective, np.zeros(len(scale)))
-    _check_converged(gradient)
-    return _uncentred(scaled / scale, means)
+    n, p = data.X.shape
+    start = _ridge_on_components(design[:, 1:], z, lam) if p > 5 * n else np.zeros(p + 1)
+    return _uncentred(_ridge(design, z, lam, start), means)
 
 
 def lasso_estimate(data: Grouped, lam: float) -> tuple[float, Vector]:
@@ -84,11 +83,32 @@ def lasso_estimate(data: Grouped, lam: float) -> tuple[float, Vector]:
         theta[active] = _weighted_lasso(design[:, active], z, penalty[active], theta[active])
         pull = np.abs(_loss(design, z, theta)[1]) - penalty
         pull[active] = 0
-        wanted = np.flatnonzero(pull > AIM)
+        wanted = np.flatnonzero(pull > AIM * penalty)
         if not wanted.size:
             return _uncentred(theta / scale, means)
         strongest = wanted[np.argsort(-pull[wanted])[: max(50, len(active))]]
         active = np.append(active, strongest)
+
+
+def _ridge(design: Matrix, z: Vector, lam: float, start: Vector) -> Vector:
+    penalty = np.append(0, np.full(len(start) - 1, lam))
+    scale = np.sqrt(sums_of_squares(design) / 4 + 2 * penalty)
+
+    def objective(scaled: Vector) -> tuple[float, Vector]:
+        theta = scaled / scale
+        loss, gradient = _loss(design, z, theta)
+        return float(loss + penalty @ theta**2), (gradient + 2 * penalty * theta) / scale
+
+    return _minimise(objective, start * scale) / scale
+
+
+def _ridge_on_components(X: Matrix, z: Vector, lam: float) -> Vector:
+    """The slopes lie in the span of the cases, so wide data has fewer than n unknowns."""
+    eigenvalues, U = np.linalg.eigh(X @ X.T)
+    kept = eigenvalues > SINGULAR * eigenvalues[-1]
+    U, d = U[:, kept], np.sqrt(eigenvalues[kept])
+    theta = _ridge(np.column_stack([np.ones(len(X)), U * d]), z, lam, np.zeros(len(d) + 1))
+    return np.append(theta[0], U @ (theta[1:] / d) @ X)
 
 
 def _weighted_lasso(design: Matrix, z: Vector, penalty: Vector, start: Vector) -> Vector:
@@ -97,11 +117,10 @@ def _weighted_lasso(design: Matrix, z: Vector, penalty: Vector, start: Vector) -
     def objective(parts: Vector) -> tuple[float, Vector]:
         plus, minus = parts.reshape(2, -1)
         loss, gradient = _loss(design, z, plus - minus)
-        return loss + penalty @ (plus + minus), np.append(penalty + gradient, penalty - gradient)
+        value = float(loss + penalty @ (plus + minus))
+        return value, np.append(penalty + gradient, penalty - gradient)
 
-    parts, gradient = _minimise(objective, np.append(start, -start).clip(0), non_negative=True)
-    _check_converged(np.minimum(parts, gradient))
-    plus, minus = parts.reshape(2, -1)
+    plus, minus = _minimise(objective, np.append(start, -start).clip(0), floor=0).reshape(2, -1)
     return plus - minus
 
 
@@ -126,25 +145,28 @@ def _loss(design: Matrix, z: Vector, theta: Vector) -> tuple[float, Vector]:
     return float(losses.sum()), (z * np.expm1(-losses)) @ design
 
 
-def _minimise(
-    objective: Objective, start: Vector, *, aim: float = AIM, non_negative: bool = False
-) -> tuple[Vector, Vector]:
+def _search(objective: Objective, start: Vector, aim: float, floor: float = -np.inf) -> Any:
     from scipy.optimize import Bounds, minimize
 
-    found = minimize(
-        objective,
-        start,
-        jac=True,
-        method="L-BFGS-B",
-        bounds=Bounds(0, np.inf) if non_negative else None,
-        options={"gtol": aim, "ftol": 1e-16, "maxls": 50},
-    )
-    return found.x, found.jac
+    bounds = None if floor == -np.inf else Bounds(floor, np.inf)
+    options = {"gtol": aim, "ftol": 0, "maxls": 50}
+    return minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
 
 
-def _check_converged(gradient: Vector) -> None:
-    if not np.abs(gradient).max() < REFUSE:
+def _minimise(objective: Objective, start: Vector, floor: float = -np.inf) -> Vector:
+    """The minimiser with no entry below `floor`, or an error if it cannot be pinned down."""
+    x, (value, gradient) = start, objective(start)
+    for searches in range(SEARCHES + 1):
+        # A tiny penalty on separable data leaves a tiny objective, and a curvature to match.
+        size = min(1, value)
+        steepest = np.abs(np.minimum(gradient, x - floor)).max()
+        if steepest < RESTART * size or searches == SEARCHES:
+            break
+        found = _search(objective, x, AIM * size, floor)
+        x, value, gradient = found.x, found.fun, found.jac
+    if not steepest < REFUSE * size:
         raise ValueError("The fit did not converge. Standardise the columns of X, or raise lam.")
+    return x
 
 
 def _confirm_maximum(design: Matrix, z: Vector, theta: Vector) -> tuple[Vector, Matrix]:

@@ -100,7 +100,7 @@ def two_sample_t(X: Cases, groups: ArrayLike) -> TTests:
 def as_pvalues(pvalues: ArrayLike) -> Vector:
     """A list of numbers from 0 to 1."""
     p = as_vector(pvalues, "pvalues")
-    if p.min() < 0 or p.max() > 1:
+    if p[p.argmin()] < 0 or p[p.argmax()] > 1:  # quicker than min and max on short lists
         first = np.argmax((p < 0) | (p > 1))
         raise ValueError(
             f"p-values lie between 0 and 1, but position {first} holds {p[first]}. "

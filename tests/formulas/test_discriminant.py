@@ -24,7 +24,8 @@ def test_discriminant_functions_match_r(r):
     by_group = X.groupby(groups)
     assert_allclose(S, r["S_pool"], rtol=1e-8)
     assert_allclose(ck.pool_covariances([x.cov() for _, x in by_group], by_group.size()), S)
-    for fit in ck.fit_lda(X, groups), ck.lda_from_moments(by_group.mean()[::-1], S):
+    reordered = pd.DataFrame(S, X.columns, X.columns).iloc[::-1, ::-1]
+    for fit in ck.fit_lda(X, groups), ck.lda_from_moments(by_group.mean()[::-1], reordered):
         assert list(map(str, fit.classes)) == r["levels"]
         assert_allclose(fit.means, r["means"], rtol=1e-8)
         assert_allclose(fit.intercept, r["alpha"], rtol=1e-8)
@@ -79,7 +80,7 @@ def test_updating_gives_what_refitting_gives(dispersion, priors):
 
 @pytest.mark.parametrize("dispersion", ["pooled", "diagonal"])
 def test_leaving_out_the_only_varying_case_is_singular(dispersion):
-    with pytest.raises(ValueError, match="(?s)singular.*leaves out position 2"):
+    with pytest.raises(ValueError, match=r"(?s)singular.*leaves out position 2"):
         ck.loo_error(partial(ck.fit_lda, dispersion=dispersion), [0, 0, 1, 5, 5], list("aaabb"))
 
 

@@ -47,7 +47,7 @@ def test_penalised_fits_match_r(fits, penalty):
 @pytest.mark.parametrize("seed", range(12))
 def test_penalised_fits_are_optimal_on_tall_wide_and_unscaled_data(seed):
     rng = np.random.default_rng(seed)
-    n, p = [(120, 4), (30, 300), (60, 40)][seed % 3]
+    n, p = [(120, 4), (30, 400), (60, 40)][seed % 3]
     x = rng.normal(size=(n, p)) + rng.normal(size=(n, 1))
     y = x[:, 0] + rng.normal(size=n) > 0
     x = x * 10.0 ** rng.uniform(-1, 1.5, p) + 100
@@ -61,6 +61,11 @@ def test_penalised_fits_are_optimal_on_tall_wide_and_unscaled_data(seed):
     pull, kept = (y - lasso.rho(x)) @ centred, lasso.slopes != 0
     assert_allclose(pull[kept], lam * np.sign(lasso.slopes[kept]), atol=1e-4)
     assert (np.abs(pull[~kept]) <= lam + 1e-4).all()
+
+
+def test_a_tiny_penalty_on_separable_data_is_still_solved():
+    fit = ck.fit_ridge_logistic(SIX, Y, 1e-8)
+    assert_allclose((Y - fit.rho(SIX)) @ (SIX - SIX.mean()), 2e-8 * fit.slopes, rtol=1e-3)
 
 
 def test_a_fit_is_refused_exactly_when_a_linear_programme_finds_separation():
