@@ -1,0 +1,56 @@
+"""The linear algebra that regressions, Wald tests and regions share."""
+
+import numpy as np
+
+from coursekit.formulas.inputs import Matrix, Vector
+
+__all__ = ["SampleSizeWarning"]
+
+# Columns of length 1 that a combination brings this close to zero are collinear, as in R's lm.
+COLLINEAR = 1e-7
+
+
+class SampleSizeWarning(UserWarning):
+    """The result is computed correctly, but the course's rule of thumb asks for more data."""
+
+
+def centre(table: Matrix) -> tuple[Vector, Matrix]:
+    """The column means and the centred table, in which a constant column is exactly zero."""
+    centred = table - table[0]
+    shift = centred.mean(axis=0)
+    centred -= shift
+    return table[0] + shift, centred
+
+
+def column_lengths(table: Matrix) -> Vector:
+    return np.sqrt(np.einsum("ij,ij->j", table, table))
+
+
+def inverse_root(table: Matrix, if_singular: str) -> Matrix:
+    """A matrix R with R R' = (table' table)^-1. Units play no part in the test for singularity."""
+    n, p = table.shape
+    lengths = column_lengths(table)
+    if n < p or not lengths.all():
+        raise ValueError(if_singular)
+    triangle = np.linalg.qr(table, mode="r") / lengths
+    if np.abs(triangle.diagonal()).min() < COLLINEAR:
+        raise ValueError(if_singular)
+    root = np.linalg.inv(triangle)
+    if np.abs(root).max() > 1 / COLLINEAR:
+        raise ValueError(if_singular)
+    return root / lengths[:, None]
+
+
+def least_squares(X: Matrix, Z: Matrix, if_singular: str) -> tuple[Matrix, Matrix]:
+    """(X'X)^-1 X'Z, and the `inverse_root` of X."""
+    root = inverse_root(X, if_singular)
+    B = root @ (root.T @ (X.T @ Z))
+    B += root @ (root.T @ (X.T @ (Z - X @ B)))  # wins back the digits that forming X'Z loses
+    return B, root
+
+
+def principal_axes(centred: Matrix) -> tuple[Matrix, Vector, Matrix]:
+    """The thin SVD (U, singular values, V'), without directions that hold only rounding error."""
+    left, lengths, axes = np.linalg.svd(centred, full_matrices=False)
+    rank = np.count_nonzero(lengths > lengths[0] * 1e-13)
+    return left[:, :rank], lengths[:rank], axes[:rank]

@@ -1,0 +1,20 @@
+"""Hand some of the cases to a user's function, in the form that the user gave them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from coursekit.formulas.inputs import PANDAS, Cases, Positions
+
+
+def as_table(X: Cases) -> Any:
+    """Something with `take`. Values go unchecked, since a tree accepts columns of text."""
+    if isinstance(X, Mapping):
+        return pd.DataFrame(X)
+    return X if isinstance(X, PANDAS) else np.asarray(X)
+
+
+def take_rows(table: Any, rows: Positions) -> Any:
+    return table.take(rows, axis=0)
