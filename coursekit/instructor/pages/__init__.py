@@ -1,0 +1,1 @@
+"""Pages that need no script and no network: feedback, the class report and printed exams."""

@@ -1,0 +1,80 @@
+"""The one renderer: the course's Markdown as HTML, and templates that escape everything else."""
+
+import base64
+import re
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import mistune
+from markupsafe import Markup
+
+from coursekit.instructor.maths import BadMaths, mathml, replace_maths
+
+TEMPLATES = Path(__file__).parent / "templates"
+
+_markdown = mistune.create_markdown(escape=False, plugins=["table"])
+# Private-use characters, which Markdown leaves alone, hold the place of each formula and figure.
+_PLACE = re.compile("\ue000(\\d+)\ue001")
+_FIGURE = re.compile(r'<img alt="[^"]*" src="data:[^"]*">')
+
+
+@lru_cache(maxsize=4096)
+def prose(markdown: str) -> Markup:
+    """For the course's own text only, whose HTML passes through. Never for a student's."""
+    kept: list[str] = []
+
+    def keep(markup: str) -> str:
+        kept.append(markup)
+        return f"\ue000{len(kept) - 1}\ue001"
+
+    text = _FIGURE.sub(lambda figure: keep(figure[0]), markdown)
+    text = replace_maths(text, lambda latex, block: keep(_formula(latex, block)))
+    return Markup(_PLACE.sub(lambda place: kept[int(place[1])], str(_markdown(text))))
+
+
+def phrase(markdown: str) -> Markup:
+    """As `prose`, without the paragraph around a single one."""
+    markup = prose(markdown).strip()
+    if markup.startswith("<p>") and markup.endswith("</p>") and markup.count("<p>") == 1:
+        return markup[len("<p>") : -len("</p>")]
+    return markup
+
+
+def _formula(latex: str, block: bool) -> str:
+    # A table writes its cells' bars as entities, also those inside maths.
+    latex = latex.replace("&#124;", "|")
+    try:
+        return mathml(latex, block=block)
+    except BadMaths:
+        return Markup("<code>{}</code>").format(latex)  # `coursekit check` names the flaw.
+
+
+def marks(value: float) -> str:
+    """
+    >>> marks(2.0), marks(2 / 3), marks(100.5)
+    ('2', '0.67', '100.5')
+    """
+    return f"{round(value, 2) + 0.0:g}"
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(TEMPLATES),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters |= {"prose": prose, "phrase": phrase, "marks": marks}
+    font = base64.b64encode((TEMPLATES / "maths.woff2").read_bytes()).decode()
+    environment.globals["maths_font"] = Markup(font)
+    return environment
+
+
+def render(template: str, **facts: Any) -> bytes:
+    page = _environment().get_template(f"{template}.html").render(facts)
+    return page.encode(errors="replace")  # A file's name may hold half a character.
