@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from typing import Annotated
+from zoneinfo import ZoneInfo
 
 import msgspec
 
@@ -12,12 +13,36 @@ SETTINGS_FILE = "coursekit.toml"
 FORMAT = 1
 
 
+class LatePolicy(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    # Of the assignment's maximum, for each day or part of one.
+    percent_per_day: Annotated[float, msgspec.Meta(ge=0, le=100)] = 0
+    grace_minutes: Annotated[float, msgspec.Meta(ge=0, le=100_000)] = 0
+
+
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     format: int = FORMAT
     title: str = "High-dimensional statistics"
     variants: Annotated[int, msgspec.Meta(ge=1, le=1000)] = 40
     allow_unconfined: bool = False
+    time_zone: str = ""
+    late: LatePolicy = LatePolicy()
     limits: Limits = Limits()
+
+    def __post_init__(self) -> None:
+        example = 'such as "America/Chicago"'
+        if self.late.percent_per_day and not self.time_zone:
+            raise ValueError(f"a late policy needs a time_zone, {example}")
+        try:
+            # EST and the like are real zones, but ones without summer time.
+            is_place = self.zone is None or "/" in self.time_zone or self.time_zone == "UTC"
+        except (KeyError, ValueError, OSError):
+            is_place = False
+        if not is_place:
+            raise ValueError(f"time_zone must name a place, {example}, not {self.time_zone!r}")
+
+    @property
+    def zone(self) -> ZoneInfo | None:
+        return ZoneInfo(self.time_zone) if self.time_zone else None
 
 
 def read_settings(path: Path) -> Settings:
