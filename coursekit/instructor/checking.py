@@ -28,6 +28,7 @@ RESERVED_GIVENS = {"check", "hint", "solution", "id", "seed"}
 
 _NOT_MATHS = re.compile(r"```.*?```|`[^`\n]*`|\\\$", re.S)
 _MATHS = re.compile(r"\$\$(.+?)\$\$|\$([^$\n]+?)\$", re.S)
+_RAW = re.compile(r"\$|\\[A-Za-z]{2}|np\.(float|int)64\(")
 
 
 class Flaw(Exception):
@@ -113,13 +114,17 @@ def _check_text(problem: Problem, with_figures: bool) -> None:
             part.steps = [block for block in part.steps if not isinstance(block, Figure)]
     messages = [message for part in problem.parts for message in part.mistakes]
     for text in (problem_text(problem), solution_text(problem), problem.hint, *messages):
-        prose = _NOT_MATHS.sub("", text)
-        for block, inline in _MATHS.findall(prose):
-            mathml(block or inline)
-        if stray := re.search(
-            r".{0,30}(\$|\\[A-Za-z]{2}|np\.(float|int)64\().{0,30}", _MATHS.sub("", prose)
-        ):
-            raise Flaw(f"maths or code shows as raw text in {stray[0]!r}")
+        check_maths(text)
+
+
+def check_maths(markdown: str) -> None:
+    prose = _NOT_MATHS.sub("", markdown)
+    for block, inline in _MATHS.findall(prose):
+        mathml(block or inline)
+    prose = _MATHS.sub("", prose)
+    if stray := _RAW.search(prose):
+        around = prose[max(stray.start() - 30, 0) : stray.end() + 30]
+        raise Flaw(f"maths or code shows as raw text in {around!r}")
 
 
 def _check_guessing(drawn: list[Part]) -> None:

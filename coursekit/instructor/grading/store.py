@@ -219,7 +219,8 @@ class Writer:
             .add_columns(grade.needs_manual_grade)
             .join_from(grade, api.SubmittedNotebook)
             .join(api.SubmittedAssignment)
-            .filter_by(assignment_id=self._assignment, student_id=student)
+            .where(api.SubmittedAssignment.assignment_id == self._assignment)
+            .where(api.SubmittedAssignment.student_id == student)
             # These two let the database use nbgrader's indexes and not scan every grade.
             .where(api.SubmittedNotebook.notebook_id.in_(self._notebooks.values()))
             .where(grade.cell_id.in_(self._graded.values()))
