@@ -74,10 +74,16 @@ class Condition:
         if pd.isna(value):
             raise ValueError(f"{self.variable} is missing, and '{self}' needs it. Give its value.")
         if self.threshold is None:
-            return (level_text(value) in self.levels) == (self.operator == "=")
+            return self._lists(value) == (self.operator == "=")
         if not isinstance(value, Real) and not pd.api.types.is_bool(value):
             raise ValueError(f"'{self}' needs a number for {self.variable}, not {value!r}.")
         return bool(_COMPARISONS[self.operator](value, self.threshold))
+
+    def _lists(self, value: Any) -> bool:
+        if level_text(value) in self.levels:
+            return True
+        # "Dose = 1.50" is true of the number 1.5.
+        return isinstance(value, Real) and value in pd.to_numeric(self.levels, errors="coerce")
 
     def __invert__(self) -> "Condition":
         return Condition(self.variable, _OPPOSITE[self.operator], self.threshold, self.levels)
@@ -92,7 +98,7 @@ class Condition:
 
 def _parts(text: str) -> list[str]:
     for form in _FORMS:
-        if match := re.fullmatch(form, text.strip()):
+        if match := re.fullmatch(form, text.replace("\N{MINUS SIGN}", "-").strip()):
             return [part.strip() for part in match.groups()]
     raise ValueError(text)
 

@@ -35,8 +35,13 @@ class TreePath(Shown):
 
     @property
     def conditions(self) -> list[Condition]:
-        """What is true of every case in the leaf's region."""
-        return [condition if true else ~condition for condition, true in self.steps]
+        """What is true of every case in the leaf's region, less thresholds that others tighten."""
+        kept: dict[object, Condition] = {}
+        for condition in (asked if true else ~asked for asked, true in self.steps):
+            side = (condition.variable, condition.operator[0], condition.levels)
+            if side not in kept or not condition.holds(kept[side].threshold or 0):
+                kept[side] = condition
+        return list(kept.values())
 
     def bounds(self, variable: str) -> tuple[float, float]:
         """The sides of the region along a quantitative variable."""
@@ -44,9 +49,9 @@ class TreePath(Shown):
         for condition in self.conditions:
             if condition.variable == variable and condition.threshold is not None:
                 if condition.operator.startswith("<"):
-                    high = min(high, condition.threshold)
+                    high = condition.threshold
                 else:
-                    low = max(low, condition.threshold)
+                    low = condition.threshold
         return low, high
 
     def _title(self) -> str:
@@ -195,7 +200,8 @@ class Tree(Shown):
 
     def _unnamed_records(self, rows: Labels) -> list[dict[str, Any]]:
         """Values without names stand for X1, X2, ... or x1, x2, ..."""
-        return [{f"{x}{j}": v for x in "Xx" for j, v in enumerate(row, start=1)} for row in rows]
+        letters = ("X", "x", "X_", "x_")
+        return [{f"{x}{j}": v for x in letters for j, v in enumerate(row, start=1)} for row in rows]
 
 
 def is_one_named_case(X: object) -> bool:

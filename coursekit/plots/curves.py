@@ -44,7 +44,9 @@ def plot_roc_points(
     ax = style.axes(ax, "False positive rate", "True positive rate")
     if not ax.lines:
         ax.plot([0, 1], [0, 1], color=style.GREY, linestyle=":", linewidth=1, label="Chance")
-    style.curve(ax, across, up, label, marker="o" if order.size <= 25 else None, markersize=4)
+    style.curve(
+        ax, across, up, label, marker="o" if order.size <= style.FEW else None, markersize=4
+    )
     ticks, limits = np.linspace(0, 1, 6), (-0.02, 1.02)
     ax.set(xticks=ticks, yticks=ticks, xlim=limits, ylim=limits, aspect="equal")
     ax.set_xticks(ticks[1:] - 0.1, minor=True)

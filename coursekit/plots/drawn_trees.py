@@ -36,7 +36,7 @@ def plot_tree(
     ax.set(xticks=[], yticks=[])
     ax.spines[:].set_visible(False)
     ax.xaxis.label.set_fontsize(9)
-    room = ax.bbox.size / ax.figure.dpi * 72
+    room = np.array(ax.bbox.size) / ax.figure.dpi * 72
     if max_depth is not None:
         depth = inputs.as_count(max_depth, "max_depth")
     else:

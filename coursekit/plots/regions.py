@@ -22,7 +22,7 @@ _HATCHES = ("", "..", "//", "\\\\", "--", "||", "xx")
 def plot_regions(fit: Predictor, X: Cases, groups: ArrayLike, *, ax: Axes | None = None) -> Axes:
     """The cases, over the region that any classifier gives to each group."""
     from matplotlib.colors import to_rgba
-    from matplotlib.patches import Rectangle
+    from matplotlib.patches import Patch
 
     data = inputs.as_grouped(X, groups)
     ax = _plane(ax, data.X, data.columns)
@@ -34,22 +34,22 @@ def plot_regions(fit: Predictor, X: Cases, groups: ArrayLike, *, ax: Axes | None
     unshown = [label for label in found if label not in known]
     if unshown and (len(unshown) == len(found) or len(unshown) > len(_HATCHES)):
         raise ValueError(
-            f"The fit predicts {inputs.listed(unshown)}, but the groups are {inputs.listed(known)}. "
+            f"The fit predicts {inputs.listed(unshown)}, but groups holds {inputs.listed(known)}. "
             "Give a classifier and its own labels; for a regression tree use plot_tree_regions."
         )
     style.grouped_points(ax, data.X, data.classes, data.codes)
+    markers, keys = ax.lines[-len(known) :], []
     for code, label in enumerate(known + unshown):
-        if label in found:
-            inside, hatch = (predicted == label).astype(float), _HATCHES[code % len(_HATCHES)]
-            fill, ink = to_rgba(style.color(code), 0.1), to_rgba(style.color(code), 0.25)
-            area = ax.contourf(across, up, inside, [0.5, 1.5], colors=[fill], hatches=[hatch])
-            area.set_edgecolor(ink)
-            if not inside.all():
-                ax.contour(across, up, inside, [0.5], colors="black", linewidths=0.9)
-            name = style.literal(f"Predicted {label}")
-            look: dict[str, Any] = {"facecolor": fill, "edgecolor": ink, "hatch": hatch}
-            ax.add_artist(Rectangle(data.X[0], 0, 0, label=name, **look))
-    style.legend(ax)
+        inside, hatch = (predicted == label).astype(float), _HATCHES[code % len(_HATCHES)]
+        fill, ink = to_rgba(style.color(code), 0.1), to_rgba(style.color(code), 0.25)
+        area = ax.contourf(across, up, inside, [0.5, 1.5], colors=[fill], hatches=[hatch])
+        area.set_edgecolor(ink)
+        if np.ptp(inside):
+            ax.contour(across, up, inside, [0.5], colors="black", linewidths=0.9)
+        swatch = Patch(facecolor=fill, edgecolor=ink, hatch=hatch)
+        keys.append((swatch, *markers[code : code + 1]))
+    labels = [style.literal(label) for label in known + unshown]
+    style.legend(ax, handles=keys, labels=labels, handleheight=1.3)
     return ax
 
 
@@ -70,7 +70,7 @@ def plot_tree_regions(tree: Tree, X: Cases, *, values: bool = True, ax: Axes | N
         left, right = np.clip(region.bounds(names[0]), *ax.get_xlim())
         low, high = np.clip(region.bounds(names[1]), *ax.get_ylim())
         if left < right and low < high:
-            ax.plot([left, right, right], [high, high, low], color="black", linewidth=1.2)
+            ax.plot([left, right, right], [high, high, low], color="black", linewidth=1.2, zorder=4)
             text = f"R{j}\n{node_text(region.prediction, region.size)}" if values else f"R{j}"
             box = {"facecolor": "white", "edgecolor": "none", "alpha": 0.8, "pad": 1.5}
             centre = (left + right) / 2, (low + high) / 2
@@ -97,7 +97,7 @@ def plot_margin(
     """
     data = inputs.as_grouped(X, z, "z", two=True)
     ax = _plane(ax, data.X, data.columns)
-    if len(data.X) <= 25:
+    if few := len(data.X) <= style.FEW:
         _graph_paper(ax, data.X)
     style.grouped_points(ax, data.X, data.classes, data.codes)
     if names is not None:
@@ -112,9 +112,13 @@ def plot_margin(
             _level_lines(ax, esp, [-1, 1], "Fences", "--")
         if support:
             ringed = data.X[(2 * data.codes - 1) * esp(data.X) <= 1 + 1e-6]
-            ring: dict[str, Any] = {"markersize": 12, "fillstyle": "none", "markeredgewidth": 0.8}
+            ring: dict[str, Any] = {
+                "markersize": 13 if few else 9,
+                "fillstyle": "none",
+                "markeredgewidth": 0.8,
+            }
             ax.plot(*ringed.T, "ko", label="Support vectors", **ring)
-    style.legend(ax)
+    style.legend(ax, "beside" if few else "best")
     return ax
 
 
@@ -130,7 +134,7 @@ def _graph_paper(ax: Axes, X: Matrix) -> None:
     """A grid from which a few cases can be read; in whole units and to scale, if they allow."""
     ax.grid(color="0.85", linewidth=0.6)
     ax.set(axisbelow=True, xlim=style.padded(X[:, 0], 0.15), ylim=style.padded(X[:, 1], 0.15))
-    if np.ptp(X, axis=0).max() <= 14 and np.all(2 * X == np.rint(2 * X)):
+    if np.ptp(X, axis=0).max() <= 14 and not np.any(X % 0.5):
         across, up = (np.arange(np.floor(x.min()) - 1, np.ceil(x.max()) + 2) for x in X.T)
         ax.set(xticks=across, yticks=up, xlim=across[[0, -1]], ylim=up[[0, -1]], aspect="equal")
 

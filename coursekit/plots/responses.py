@@ -63,7 +63,7 @@ def plot_logistic_response(
 
 
 def plot_svm_response(
-    fit: Any, X: Cases, z: ArrayLike, *, span: float = 2 / 3, ax: Axes | None = None
+    fit: Any, X: Cases, z: ArrayLike, *, span: float = 1 / 3, ax: Axes | None = None
 ) -> Axes:
     """Z against the ESP, with lowess on a share `span` of the cases as a visual aid."""
     from statsmodels.nonparametric.smoothers_lowess import lowess
@@ -124,7 +124,7 @@ def _binary_axes(
     ax = style.axes(ax, "ESP", symbol)
     ax.axvline(0, color=style.GREY, linestyle=":", linewidth=1)
     for code, (label, height) in enumerate(zip(classes, heights, strict=True)):
-        name = None if label == height else f"{symbol} = {height}: {label}"
+        name = None if tuple(classes) == heights else f"Group {label} ({symbol} = {height})"
         style.points(ax, esp[codes == code], np.full(np.sum(codes == code), height), code, name)
     ax.set_yticks(np.linspace(*heights, 3))
     return ax

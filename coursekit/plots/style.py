@@ -16,6 +16,7 @@ else:
 COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 BLUE, ORANGE = COLORS[:2]
 GREY = "#666666"
+FEW = 25  # this many points can be read off one by one
 MARKERS = "o^sDvPX<>*"
 LINES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
 
@@ -45,13 +46,17 @@ def color(index: int) -> str:
 def curve(ax: Axes, x: Any, y: Any, label: str | None, **style: Any) -> None:
     """A line that differs from the curves already on these axes."""
     index = sum(line.get_gid() == "curve" for line in ax.lines)
-    look = {"color": color(index), "linestyle": LINES[index % len(LINES)], "linewidth": 1.8}
+    look: dict[str, Any] = {
+        "color": color(index),
+        "linestyle": LINES[index % len(LINES)],
+        "linewidth": 1.8,
+    }
     ax.plot(x, y, label=label and literal(label), gid="curve", **look, **style)
 
 
 def points(ax: Axes, x: Any, y: Any, group: int = 0, label: object = None) -> None:
     """Cases of one group. Alternate groups are open and filled, which survives printing."""
-    few = np.size(x) <= 25
+    few = np.size(x) <= FEW
     ax.plot(
         x,
         y,
@@ -68,30 +73,15 @@ def points(ax: Axes, x: Any, y: Any, group: int = 0, label: object = None) -> No
 
 def grouped_points(ax: Axes, X: Matrix, classes: Labels, codes: Positions) -> None:
     for code, label in enumerate(classes):
-        points(ax, *X[codes == code].T, group=code, label=label)
+        points(ax, X[codes == code, 0], X[codes == code, 1], code, label)
 
 
-def legend(ax: Axes, place: str = "above") -> None:
-    """A key to whatever has a label. Above the axes, it can hide no data."""
-    labels = ax.get_legend_handles_labels()[1]
-    if not labels:
-        return
-    if place != "above":
-        ax.legend(loc=place, frameon=False, fontsize=9)  # type: ignore[call-overload]
-        return
-    width = ax.bbox.width / ax.figure.dpi * 72
-    widths = [5 * len(label) + 35 for label in labels]
-    columns = len(labels) if sum(widths) < width else max(1, int(width / max(widths)))
-    spacing: dict[str, Any] = {"columnspacing": 1.0, "handletextpad": 0.4, "borderaxespad": 0.1}
-    ax.legend(
-        loc="lower center",
-        bbox_to_anchor=(0.5, 1),
-        ncols=columns,
-        frameon=False,
-        fontsize=9,
-        **spacing,
-    )
-    ax.set_title(ax.get_title(), pad=10 + 14 * -(-len(labels) // columns))  # room for a later title
+def legend(ax: Axes, place: Any = "best", **entries: Any) -> None:
+    """A key to whatever has a label. "beside" puts it outside the axes, where it hides no case."""
+    if place == "beside":
+        ax.legend(loc="center left", bbox_to_anchor=(1.02, 0.5), frameon=False, fontsize=9)
+    else:
+        ax.legend(loc=place, fontsize=9, edgecolor="0.85", labelspacing=0.3, **entries)
 
 
 def padded(values: Iterable[float], share: float = 0.06) -> tuple[float, float]:

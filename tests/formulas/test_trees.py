@@ -29,6 +29,8 @@ def test_true_goes_left_and_only_the_path_is_needed():
         ("v in {'a b', 'c'}", "a b", "a"),
         ("v != d,g", "a", "g"),
         ("v not in [1, 2]", 3, 2.0),
+        ("v = 1.50, 2.0", 1.5, 1),
+        ("v < \N{MINUS SIGN}1", -2, 0),
         (["v", "=", ["a, b"]], "a, b", "a"),
         ("v = <5, >9", "<5", "6"),
     ],
@@ -48,6 +50,11 @@ def test_regions():
     assert (SALARY.splits, SALARY.leaves, SALARY.depth) == (2, 3, 2)
     assert SALARY.regions()[1].bounds("Years") == (4.5, np.inf)
     assert SALARY.to_frame().loc["R2", "Region"] == "Years >= 4.5 and Hits < 117.5"
+
+
+def test_a_region_keeps_only_its_tightest_thresholds():
+    tree = ck.Tree("x < 5", ["x < 2", "a", ["x < 9", "b", "never"]], "c")
+    assert tree.to_frame().Region.tolist()[:2] == ["x < 2", "x < 5 and x >= 2"]
 
 
 def test_labels_stay_text_in_a_notebook():
