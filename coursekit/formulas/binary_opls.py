@@ -31,6 +31,7 @@ from coursekit.formulas.least_squares import (
 )
 from coursekit.formulas.logistic import fit_logistic, rho_hat
 from coursekit.formulas.regression import as_centred
+from coursekit.formulas.scatter import centre_in_place
 
 __all__ = ["binary_covariance", "binary_eta", "fit_binary_opls", "opls_eta"]
 
@@ -107,7 +108,7 @@ class EtaEstimate(Shown):
         return WaldTest(statistic, df, float(chdtrc(df, statistic)))
 
     def _positions(self, variables: Any) -> Any:
-        wanted = [variables] if np.isscalar(variables) else list(variables)
+        wanted: list[Any] = [variables] if np.isscalar(variables) else list(variables)
         if not wanted:
             raise ValueError("variables is empty. Name at least one.")
         if self.columns is None:
@@ -220,8 +221,11 @@ def _binary_eta(data: Grouped, sampling: Sampling) -> EtaEstimate:
     if sampling == "iid":
         eta, products = centre(centre(data.X)[1] * (data.codes - data.codes.mean())[:, None])
         return EtaEstimate(eta, data.columns, products / np.sqrt(n - 1))
-    (mean_0, X_0), (mean_1, X_1) = (centre(data.X[data.codes == j]) for j in (0, 1))
-    root = np.vstack([X_j * np.sqrt(n / len(X_j) / (len(X_j) - 1)) for X_j in (X_0, X_1)])
+    root = data.X[data.codes.argsort(kind="stable")]
+    groups = np.split(root, [n - data.codes.sum()])
+    mean_0, mean_1 = map(centre_in_place, groups)
+    for group in groups:
+        group *= np.sqrt(n / len(group) / (len(group) - 1))
     return EtaEstimate(mean_1 - mean_0, data.columns, root)
 
 

@@ -28,7 +28,7 @@ from coursekit.formulas.inputs import (
     column_names,
 )
 from coursekit.formulas.least_squares import SampleSizeWarning, centre, inverse_root
-from coursekit.formulas.subsets import as_table, take_rows
+from coursekit.formulas.subsets import as_table
 
 __all__ = ["bootstrap_within_groups", "prediction_region"]
 
@@ -60,9 +60,8 @@ def bootstrap_within_groups(
     replicates = []
     for _ in range(as_count(resamples, "resamples")):
         # Each case is replaced by a random member of its own group, so the labels stay put.
-        resample = take_rows(
-            table, by_group[starts + (rng.random(len(codes)) * choices).astype(int)]
-        )
+        rows = by_group[starts + (rng.random(len(codes)) * choices).astype(int)]
+        resample = table.take(rows, axis=0)
         if isinstance(resample, PANDAS):
             resample = resample.reset_index(drop=True)
         value = statistic(resample, classes[codes])

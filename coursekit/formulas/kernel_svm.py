@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from math import comb
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,6 +23,7 @@ from coursekit.formulas.kernels import Polynomial, Radial
 from coursekit.formulas.least_squares import centre
 from coursekit.formulas.margins import slack_and_support
 from coursekit.formulas.svm_solver import (
+    LARGEST_STORED_KERNEL,
     libsvm_weights,
     not_converged,
     optimal_intercept,
@@ -33,7 +35,6 @@ Kernel = Polynomial | Radial
 # libsvm keeps the kernel in single precision, which limits how closely it can meet the conditions.
 _TOLERANCE = 1e-4
 _BLOCK_ENTRIES = 2**17
-_LARGEST_STORED_KERNEL = 3000
 # An interior-point step costs about (cases) x (features)^2. Past this a fit would take minutes.
 _MOST_WORK = 4e9
 
@@ -93,7 +94,7 @@ def fit_kernel_svm(data: Grouped, lam: float, kernel: Kernel) -> KernelSVM:
         if count <= 5000 and n * count * min(n, count) <= _MOST_WORK:
             mean, features = centre(kernel.monomials(X))
             at_mean, monomial_slopes, weights = solve_by_interior_point(features, z, cost)
-            shift = mean @ monomial_slopes
+            shift = float(mean @ monomial_slopes)
             intercept, scores = at_mean - shift, features @ monomial_slopes + shift
             squared_norm = monomial_slopes @ monomial_slopes
     if intercept is None and n**3 <= _MOST_WORK:
@@ -120,8 +121,8 @@ def fit_kernel_svm(data: Grouped, lam: float, kernel: Kernel) -> KernelSVM:
 
 def _by_libsvm(kernel: Kernel, X: Matrix, z: Vector, cost: float) -> tuple[Vector, Vector]:
     """The weights, and the training cases' ESP without the intercept."""
-    limits = {"steps": 20_000 + 100 * len(z), "tol": 1e-6}
-    if len(X) <= _LARGEST_STORED_KERNEL:
+    limits: dict[str, Any] = {"steps": 20_000 + 100 * len(z), "tol": 1e-5 * np.clip(cost, 1e-6, 1)}
+    if len(X) <= LARGEST_STORED_KERNEL:
         gram = kernel(X, X)
         weights = libsvm_weights(gram, z, cost, kernel="precomputed", **limits)
         return weights, gram @ weights

@@ -53,14 +53,18 @@ class Polynomial:
     degree: int
 
     def __call__(self, X: Matrix, W: Matrix) -> Matrix:
-        base = _inner_products(X, W)
-        base += 1
-        values = base.copy()
-        with np.errstate(over="ignore"):
-            for _ in range(self.degree - 1):  # much quicker than the general power
-                values *= base
-        if not np.isfinite(values).all():
-            raise ValueError("The kernel overflows. Standardise the columns, or lower the degree.")
+        values = _inner_products(X, W)
+        values += 1
+        try:
+            with np.errstate(over="raise"):
+                for block in np.array_split(values, 1 + values.size // 2**15):
+                    base = block.copy()
+                    for _ in range(self.degree - 1):  # much quicker than the general power
+                        block *= base
+        except FloatingPointError:
+            raise ValueError(
+                "The kernel overflows. Standardise the columns, or lower the degree."
+            ) from None
         return values
 
     def __str__(self) -> str:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from coursekit.formulas.inputs import Matrix, Vector
+from coursekit.formulas.scatter import centre_in_place, sums_of_squares
 
 __all__ = ["SampleSizeWarning"]
 
@@ -16,14 +17,12 @@ class SampleSizeWarning(UserWarning):
 
 def centre(table: Matrix) -> tuple[Vector, Matrix]:
     """The column means and the centred table, in which a constant column is exactly zero."""
-    centred = table - table[0]
-    shift = centred.mean(axis=0)
-    centred -= shift
-    return table[0] + shift, centred
+    centred = table.copy(order="K")
+    return centre_in_place(centred), centred
 
 
 def column_lengths(table: Matrix) -> Vector:
-    return np.sqrt(np.einsum("ij,ij->j", table, table))
+    return np.sqrt(sums_of_squares(table))
 
 
 def inverse_root(table: Matrix, if_singular: str) -> Matrix:

@@ -73,7 +73,7 @@ def mreg_from_moments(
             "The predictors' covariance matrix is singular: one of them is constant or a "
             "combination of the others. Drop it" + ("." if A is None else ", or its row of A.")
         )
-    slopes = np.linalg.solve(sigma_x, sigma_xy)
+    slopes = np.linalg.solve(sigma_x, sigma_xy).astype(float)
     return MomentRegression(
         method="Least squares from the moments",
         intercept=mu[:m] - mu_x @ slopes,

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from coursekit.formulas.fits import Fitter, Shown
 from coursekit.formulas.inputs import Cases, Labels, Matrix, as_groups, check_paired
-from coursekit.formulas.subsets import as_table, take_rows
+from coursekit.formulas.subsets import as_table
 
 __all__ = ["fit_one_vs_all", "fit_one_vs_one"]
 
@@ -76,7 +76,7 @@ def fit_one_vs_one(fit: Fitter, X: Cases, groups: ArrayLike) -> OneVsOne:
     fits = {}
     for a, b in combinations(range(len(classes)), 2):
         rows = np.flatnonzero((codes == a) | (codes == b))
-        fits[labels[a], labels[b]] = fit(take_rows(table, rows), classes[codes[rows]])
+        fits[labels[a], labels[b]] = fit(table.take(rows, axis=0), classes[codes[rows]])
     _check_separate(fits.values())
     return OneVsOne(classes, fits)
 

@@ -162,9 +162,9 @@ def fit_mreg(X: Cases, Z: Cases) -> LeastSquaresFit:
 
     >>> fit_mreg({"dose": [0, 1, 2, 3]}, {"up": [1, 3, 4, 8], "down": [5, 4, 2, 1]})
     Least squares
-               up  down
-    Constant  0.7   5.1
-    dose      2.2  -1.4
+              up  down
+    Constant 0.7   5.1
+    dose     2.2  -1.4
     """
     data = as_centred(X, Z)
     n, p = data.X.shape

@@ -7,10 +7,10 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from coursekit.formulas.fits import variable_names
 from coursekit.formulas.inputs import Cases, Matrix, Vector, as_array, as_cases, as_count, listed
 from coursekit.formulas.least_squares import column_lengths, least_squares, principal_axes
 from coursekit.formulas.regression import Centred, RegressionFit, as_centred, slopes_on_directions
+from coursekit.formulas.scatter import check_varying
 
 __all__ = ["fit_mmle", "fit_opls", "fit_pcr", "fit_ridge"]
 
@@ -193,8 +193,5 @@ def _leading_components(X: Matrix, k: int) -> tuple[Vector, Matrix]:
 
 def _varying_lengths(data: Centred) -> Vector:
     lengths = column_lengths(data.X)
-    if not lengths.all():
-        names = variable_names(data.columns, len(lengths))
-        constant = listed(names[j] for j in np.flatnonzero(lengths == 0))
-        raise ValueError(f"X has constant columns, which have no variance: {constant}. Drop them.")
+    check_varying(lengths, data.columns, "over all the cases")
     return lengths

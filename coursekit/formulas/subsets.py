@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from coursekit.formulas.inputs import PANDAS, Cases, Positions
+from coursekit.formulas.inputs import PANDAS, Cases
 
 
 def as_table(X: Cases) -> Any:
@@ -14,7 +14,3 @@ def as_table(X: Cases) -> Any:
     if isinstance(X, Mapping):
         return pd.DataFrame(X)
     return X if isinstance(X, PANDAS) else np.asarray(X)
-
-
-def take_rows(table: Any, rows: Positions) -> Any:
-    return table.take(rows, axis=0)

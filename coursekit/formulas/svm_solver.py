@@ -7,6 +7,7 @@ method takes over when the result fails the optimality (KKT) conditions.
 """
 
 import warnings
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,8 @@ from coursekit.formulas.inputs import Matrix, Vector
 from coursekit.formulas.least_squares import column_lengths
 
 TOLERANCE = 1e-6
+LARGEST_STORED_KERNEL = 3000
+_FEW_FEATURES = 30
 
 
 class Solution(NamedTuple):
@@ -66,9 +69,42 @@ def optimal_intercept(
 
 def solve_by_libsvm(features: Matrix, z: Vector, cost: float) -> Solution | None:
     """The solution for centred features, if libsvm soon finds which cases are on the fences."""
-    steps = 2000 + 5 * len(z)
-    weights = libsvm_weights(features, z, cost, steps=steps, tol=1e-5, kernel="linear")
-    return _through_fences(features, z, weights, cost)
+    n, p = features.shape
+    if p <= _FEW_FEATURES:  # an interior-point finish is cheap, so a rough start will do
+        weights = libsvm_weights(features, z, cost, steps=1000 + 3 * n, tol=1e-3, kernel="linear")
+    elif n > max(p, LARGEST_STORED_KERNEL):
+        weights = libsvm_weights(features, z, cost, steps=200 * n, tol=1e-4, kernel="linear")
+    else:
+        gram = features @ features.T
+        weights = libsvm_weights(gram, z, cost, steps=200 * n, tol=1e-5, kernel="precomputed")
+        if p > n:
+            weights = _through_fences_by_gram(gram, z, weights, cost)
+            return _checked(features, z, weights @ features, weights, cost)
+    return _through_fences(features, z, weights, cost) or _near_fences(features, z, weights, cost)
+
+
+def _near_fences(features: Matrix, z: Vector, rough: Vector, cost: float) -> Solution | None:
+    """Solve again for just the cases that rough weights put near a fence.
+
+    Cases well behind their fence drop out. The loss is linear in those well past it, so in each
+    group their mean, at their total cost, can stand for them.
+    """
+    n, p = features.shape
+    scores = rough @ features @ features.T
+    unsettled = (rough != 0) & (np.abs(rough) < cost)
+    count = n // 8 + 2 * p + unsettled.sum()
+    if 2 * count > n or not unsettled.any():
+        return None
+    behind = z * (scores + np.median((z - scores)[unsettled])) - 1
+    near = unsettled | (np.abs(behind) <= np.partition(np.abs(behind), count)[count])
+    sides = [side for sign in (-1, 1) if (side := ~near & (behind < 0) & (z == sign)).any()]
+    rows = np.vstack([features[near], *(side @ features / side.sum() for side in sides)])
+    signs = np.r_[z[near], [z[side][0] for side in sides]]
+    costs = cost * np.r_[np.ones(near.sum()), [side.sum() for side in sides]]
+    size = cost if np.isfinite(cost) else np.abs(rough).sum()
+    weights = np.where(behind < 0, z * cost, 0)
+    weights[near] = _clarabel(rows, signs, costs, size)[1][: near.sum()]
+    return _through_fences(features, z, weights, cost) if np.isfinite(weights).all() else None
 
 
 def solve_by_interior_point(features: Matrix, z: Vector, cost: float) -> Solution:
@@ -81,7 +117,7 @@ def solve_by_interior_point(features: Matrix, z: Vector, cost: float) -> Solutio
     size = cost if np.isfinite(cost) else column_spread(rotated).min() ** -2
     limit = cost
     for _ in range(5):
-        slopes, weights, size = _clarabel(rotated, z, limit, size)
+        slopes, weights, size = _clarabel(rotated, z, np.full(len(z), limit), size)
         found = _through_fences(rotated, z, weights, cost) or _checked(
             rotated, z, slopes, weights, cost
         )
@@ -111,7 +147,7 @@ def column_spread(features: Matrix) -> Vector:
 
 
 def _clarabel(
-    features: Matrix, z: Vector, cost: float, size: float
+    features: Matrix, z: Vector, costs: Vector, size: float
 ) -> tuple[Vector, Vector, float]:
     """Slopes, weights and the objective. `size` is a guess at the objective, to scale it by."""
     import clarabel
@@ -120,7 +156,7 @@ def _clarabel(
     n, p = features.shape
     scale = np.hypot(column_spread(features), size**-0.5)
     rows = sparse.csc_array(z[:, None] * np.column_stack([np.ones(n), features / scale]))
-    slacks = n if np.isfinite(cost) else 0
+    slacks = n if np.isfinite(costs).all() else 0
     if slacks:
         rows = sparse.block_array([[rows, sparse.eye_array(n)], [None, sparse.eye_array(n)]])
     settings = clarabel.DefaultSettings()
@@ -129,7 +165,7 @@ def _clarabel(
     settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = 1e-12
     result = clarabel.DefaultSolver(
         sparse.diags_array(np.r_[0, 1 / (size * scale**2), np.zeros(slacks)], format="csc"),
-        np.r_[np.zeros(p + 1), np.full(slacks, cost / size)],
+        np.r_[np.zeros(p + 1), costs[:slacks] / size],
         -rows.tocsc(),
         np.r_[-np.ones(n), np.zeros(slacks)],
         [clarabel.NonnegativeConeT(n + slacks)],
@@ -142,7 +178,7 @@ def _clarabel(
     scores = features @ slopes
     behind_fence = (z * (intercept + scores) - 1) / np.clip(np.ptp(scores), 1e-6, 1)
     alpha[alpha < behind_fence * alpha.max()] = 0
-    alpha[1 - alpha / cost < -behind_fence] = cost
+    alpha = np.where(1 - alpha / costs < -behind_fence, costs, alpha)
     return slopes, z * alpha, size * result.obj_val
 
 
@@ -173,10 +209,24 @@ def _through_fences(features: Matrix, z: Vector, weights: Vector, cost: float) -
     return _checked(features, z, (coefficients / scale)[1:], weights, cost)
 
 
+def _through_fences_by_gram(gram: Matrix, z: Vector, weights: Vector, cost: float) -> Vector:
+    """The same for wide data, where nothing may be p x p."""
+    on_fence = np.flatnonzero((weights != 0) & (np.abs(weights) < cost))
+    system = np.pad(gram[np.ix_(on_fence, on_fence)], (0, 1), constant_values=1)
+    system[-1, -1] = 0
+    misses = np.append((z - gram @ weights)[on_fence], -weights.sum())
+    sharpened = weights.copy()
+    with suppress(np.linalg.LinAlgError):
+        sharpened[on_fence] += np.linalg.solve(system, misses)[:-1]
+    return sharpened
+
+
 def _checked(
     features: Matrix, z: Vector, slopes: Vector, weights: Vector, cost: float
 ) -> Solution | None:
     """The solution, if these slopes and weights meet every optimality condition."""
+    if not np.isfinite(weights).all():
+        return None
     weights = z * np.clip(z * weights, 0, cost)
     allowance = TOLERANCE / 100 * np.abs(weights).sum()
     balanced = abs(weights.sum()) <= allowance

@@ -1,0 +1,155 @@
+from functools import partial
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from reference_values import REFERENCE
+from sklearn.svm import SVC
+
+import coursekit as ck
+
+R = REFERENCE["svm"][0]
+NOTES, PENGUINS = ck.datasets.banknote(), ck.datasets.penguins()
+SIX, Y = NOTES.drop(columns="Status"), NOTES.Status
+HITTERS = ck.datasets.hitters()
+RAW = {
+    "notes": (SIX, Y),
+    "penguins": (PENGUINS.iloc[:, 2:6], PENGUINS.species == "Chinstrap"),
+    "hitters": (HITTERS[["CAtBat", "Years", "Salary"]], HITTERS.League == "N"),
+}
+
+
+def standardised(table):
+    return (table - table.mean()) / table.std()
+
+
+X = standardised(NOTES[R["x"]])
+
+
+@pytest.mark.parametrize("expected", R["linear"])
+def test_linear_and_lasso_fits_match_r(expected):
+    fit = ck.fit_svm(X, Y, expected["lambda"])
+    assert_allclose([fit.intercept, *fit.slopes], [expected["beta0"], *expected["beta"]], atol=1e-4)
+    assert_allclose(fit.objective, expected["objective"], rtol=1e-5)
+    assert_allclose(fit.slack.sum(), expected["slack_sum"], rtol=1e-4)
+    assert len(fit.support) == expected["n_support"]
+    assert np.mean(fit.predict(X.iloc[:, ::-1]) != Y) == expected["aer"]
+    assert_allclose(fit.weights @ fit.support_vectors, fit.slopes)
+    lasso = ck.fit_lasso_svm(X, Y, expected["lambda"])
+    assert_allclose(lasso.objective, expected["lasso_svm"]["objective"])
+
+
+@pytest.mark.parametrize("expected", R["kernel"])
+def test_kernel_fits_match_r(expected):
+    options = {key: expected[key] for key in ("kernel", "degree", "gamma") if key in expected}
+    fit = ck.fit_svm(X, Y, expected["lambda"], **options)
+    assert_allclose(fit.esp(X.iloc[:, ::-1]), expected["esp"], atol=1e-4)
+    assert_allclose(
+        [fit.objective, fit.intercept], [expected["objective"], expected["beta0"]], atol=1e-4
+    )
+    assert len(fit.support) == expected["n_support"]
+    assert expected["kernel"] in repr(fit)
+
+
+@pytest.mark.parametrize("estimator", [ck.fit_hard_margin, partial(ck.fit_svm, lam=1e-8)])
+def test_the_hard_margin_matches_r_and_is_the_limit_of_the_soft(estimator):
+    expected, fit = REFERENCE["hard_margin"][0], estimator(SIX, Y)
+    assert_allclose(
+        [fit.intercept, fit.half_width, fit.fence_gap, *fit.slopes],
+        [expected["beta0"], expected["M_half_width"], expected["fence_gap"], *expected["beta"]],
+        rtol=1e-6,
+    )
+    assert list(fit.support + 1) == expected["on_fences"]
+    assert_allclose(np.abs(fit.signed_distance(SIX)).min(), fit.half_width)
+
+
+def test_many_groups_match_r():
+    expected = REFERENCE["multiclass_svm"][0]
+    x, svm = standardised(PENGUINS[expected["x"]]), partial(ck.fit_svm, lam=expected["lambda"])
+    assert list(ck.fit_one_vs_one(svm, x, PENGUINS.species).predict(x)) == expected["ovo_pred"]
+    against_all = ck.fit_one_vs_all(svm, x, PENGUINS.species)
+    assert list(against_all.predict(x)) == expected["ova_pred"]
+    assert_allclose(against_all.scores(x[:3]), expected["ova_esp_first3"], atol=1e-4)
+
+
+@pytest.mark.parametrize("combine", [ck.fit_one_vs_one, ck.fit_one_vs_all])
+@pytest.mark.parametrize("fit", [ck.fit_lda, lambda X, z: SVC().fit(X, z)])
+def test_any_binary_classifier_will_do(combine, fit):
+    x = standardised(RAW["penguins"][0])
+    assert np.mean(combine(fit, x, PENGUINS.species).predict(x) != PENGUINS.species) < 0.05
+
+
+def assert_optimal(x, y, lam):
+    """Feasible dual weights bound the objective from below, so a small gap proves optimality."""
+    fit, z = ck.fit_svm(x, y, lam), np.where(y, 1, -1)
+    alpha, centred = (
+        z[fit.support] * fit.weights,
+        fit.support_vectors - np.mean(fit.support_vectors, 0),
+    )
+    assert ((alpha >= 0) & (alpha <= 1 / (2 * lam))).all()
+    assert abs(fit.weights.sum()) < 1e-8 * alpha.sum()
+    primal = ck.hinge_loss(z, fit.esp(x)).sum() + lam * fit.slopes @ fit.slopes
+    dual = lam * (2 * alpha.sum() - ((fit.weights @ centred) ** 2).sum())
+    assert_allclose(primal, dual, rtol=1e-6)
+
+
+@pytest.mark.parametrize("name", RAW)
+@pytest.mark.parametrize("lam", [1e-3, 1, 1e4])
+def test_raw_measurements_are_solved(name, lam):
+    x, y = RAW[name]
+    assert_optimal(x, y, lam)
+    z, lasso, ridge = np.where(y, 1, -1), ck.fit_lasso_svm(x, y, lam), ck.fit_svm(x, y, lam)
+    assert lasso.objective <= ridge.slack.sum() + lam * np.abs(ridge.slopes).sum() + 1e-6
+    for options in [{"kernel": "polynomial", "degree": 2}, {"kernel": "radial", "gamma": 1e-4}]:
+        fit = ck.fit_svm(x, y, lam, **options)
+        assert_allclose(ck.hinge_loss(z, fit.esp(x)), fit.slack, atol=1e-6)
+        dual = 2 * lam * np.abs(fit.weights).sum() - (fit.objective - fit.slack.sum())
+        assert_allclose(fit.objective, dual, rtol=1e-3)
+
+
+@pytest.mark.parametrize("shape", [(1500, 8), (40, 3000)])
+@pytest.mark.parametrize("lam", [0.01, 100])
+def test_tall_and_wide_data_are_solved(shape, lam):
+    rng, y = np.random.default_rng(7), np.arange(shape[0]) % 3 == 0
+    assert_optimal(20 + rng.normal(size=shape) + 0.7 * y[:, None], y, lam)
+
+
+def test_small_grids_with_ties_are_solved():
+    rng = np.random.default_rng(5)
+    for _ in range(60):
+        n = rng.integers(2, 10)
+        x, y = rng.integers(0, 4, (n, rng.integers(1, 5))), np.r_[0, 1, rng.integers(0, 2, n - 2)]
+        assert_optimal(x, y, rng.choice([0.01, 0.5, 50]))
+        if ck.is_separable(x, y):
+            assert_allclose(((2 * y - 1) * ck.fit_hard_margin(x, y).esp(x)).min(), 1)
+        else:
+            assert ck.fit_svm(x, y, 1e-4).slack.sum() > 1
+
+
+def test_kernels_follow_their_definitions():
+    x = 1e6 + np.random.default_rng(6).normal(size=(5, 3))
+    squares = ((x[:, None] - x) ** 2).sum(axis=2)
+    assert_allclose(ck.radial_kernel(x, gamma=0.3), np.exp(-0.3 * squares))
+    assert_allclose(ck.polynomial_kernel(x, x[0], degree=3), (1 + x @ x[0]) ** 3)
+    assert ck.linear_kernel({"a": 1, "b": 10}, {"b": 2, "a": 3}) == 23
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: ck.fit_hard_margin(*RAW["hitters"]), "soft margin"),
+        (lambda: ck.fit_hard_margin([1, 1], [-1, 1]), "soft margin"),
+        (lambda: ck.fit_svm(X, Y, 0), "fit_hard_margin"),
+        (lambda: ck.fit_svm(X, Y, 1, kernel="radial"), "with a gamma"),
+        (lambda: ck.fit_svm(X, Y, 1, gamma=1), "alone"),
+        (lambda: ck.fit_svm([1, 2, 3], [1, 2, 3], 1), "two groups"),
+        (lambda: ck.fit_svm(SIX, Y, 1, kernel="polynomial", degree=90), "Standardise"),
+        (lambda: ck.hinge_loss([0, 1], [1, 1]), "2 \\* y - 1"),
+        (lambda: ck.hinge_loss([1, 1], [1, 1, 1]), "same cases"),
+        (lambda: ck.signed_distance(1, [0, 0], [1, 1]), "no hyperplane"),
+        (lambda: ck.fit_one_vs_all(SVC().fit, X, Y), "same object"),
+    ],
+)
+def test_bad_input_names_its_cause(call, message):
+    with pytest.raises(ValueError, match=message):
+        call()
