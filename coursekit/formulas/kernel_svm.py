@@ -129,7 +129,12 @@ def _by_libsvm(kernel: Kernel, X: Matrix, z: Vector, cost: float) -> tuple[Vecto
     if isinstance(kernel, Radial):
         weights = libsvm_weights(X - X[0], z, cost, kernel="rbf", gamma=kernel.gamma, **limits)
     else:
-        settings = {"kernel": "poly", "degree": kernel.degree, "gamma": 1, "coef0": 1}
+        settings: dict[str, Any] = {
+            "kernel": "poly",
+            "degree": kernel.degree,
+            "gamma": 1,
+            "coef0": 1,
+        }
         weights = libsvm_weights(X, z, cost, **settings, **limits)
     used = weights != 0
     return weights, _expansion(kernel, X, X[used], weights[used]) if used.any() else 0 * z

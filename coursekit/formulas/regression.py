@@ -210,18 +210,18 @@ def fit_constructed(X: Cases, Z: Cases, directions: ArrayLike) -> RegressionFit:
                 f"directions needs a row for each of the {p} columns of X, but has "
                 f"{table.shape[1]}. Give a column for each constructed predictor."
             )
-    slopes = slopes_on_directions(data, as_cases(table, data.columns, p, "directions").T)
+    eta = as_cases(table, data.columns, p, "directions").T
+    # A direction along which X does not vary leaves rounding error, which must not be fitted.
+    varies = column_lengths(data.X @ eta) > 1e-12 * column_lengths(data.X) @ np.abs(eta)
+    slopes = slopes_on_directions(data, eta * varies)
     return RegressionFit(**data.fit_fields(slopes, "Least squares on constructed predictors"))
 
 
 def slopes_on_directions(data: Centred, directions: Matrix) -> Matrix:
     """Regress Z on the scores X @ directions, and carry the slopes back to x."""
     (n, m), k = data.Z.shape, directions.shape[1]
-    scores = data.X @ directions
-    # A direction along which X does not vary leaves rounding error, which must not be fitted.
-    scores[:, column_lengths(scores) < 1e-12 * column_lengths(data.X) @ np.abs(directions)] = 0
     on_scores, _ = least_squares(
-        scores,
+        data.X @ directions,
         data.Z,
         f"The {k} constructed predictors are collinear or constant, as they must be if they "
         "outnumber the columns or the cases of X. Use fewer directions or responses.",

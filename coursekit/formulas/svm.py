@@ -201,6 +201,21 @@ def fit_lasso_svm(X: Cases, z: ArrayLike, lam: float) -> MarginClassifier:
 
 
 def _solve_lasso(centred: Matrix, z: Vector, lam: float) -> Solution:
+    """At most n slopes are not 0, so take in the most promising columns, n at a time."""
+    n, p = centred.shape
+    chosen, pull = np.zeros(p, dtype=bool), np.abs(z @ centred)
+    waiting = np.arange(p)
+    while len(waiting):
+        chosen[waiting[np.argsort(-pull[waiting])[:n]]] = True
+        solution = _lasso_programme(centred[:, chosen], z, lam)
+        pull = np.abs(solution.weights @ centred)
+        waiting = np.flatnonzero(~chosen & (pull > lam))
+    slopes = np.zeros(p)
+    slopes[chosen] = solution.slopes
+    return solution._replace(slopes=slopes)
+
+
+def _lasso_programme(centred: Matrix, z: Vector, lam: float) -> Solution:
     """Solve the dual linear programme, whose multipliers are the coefficients.
 
     It maximises the sum of alpha, for 0 <= alpha <= 1, z'alpha = 0 and |X'(z alpha)| <= lam.

@@ -73,10 +73,11 @@ def solve_by_libsvm(features: Matrix, z: Vector, cost: float) -> Solution | None
     if p <= _FEW_FEATURES:  # an interior-point finish is cheap, so a rough start will do
         weights = libsvm_weights(features, z, cost, steps=1000 + 3 * n, tol=1e-3, kernel="linear")
     elif n > max(p, LARGEST_STORED_KERNEL):
-        weights = libsvm_weights(features, z, cost, steps=200 * n, tol=1e-4, kernel="linear")
+        weights = libsvm_weights(features, z, cost, steps=1000 * n, tol=1e-3, kernel="linear")
     else:
         gram = features @ features.T
-        weights = libsvm_weights(gram, z, cost, steps=200 * n, tol=1e-5, kernel="precomputed")
+        tol = 1e-5 if p > n else 1e-3
+        weights = libsvm_weights(gram, z, cost, steps=1000 * n, tol=tol, kernel="precomputed")
         if p > n:
             weights = _through_fences_by_gram(gram, z, weights, cost)
             return _checked(features, z, weights @ features, weights, cost)
@@ -92,8 +93,8 @@ def _near_fences(features: Matrix, z: Vector, rough: Vector, cost: float) -> Sol
     n, p = features.shape
     scores = rough @ features @ features.T
     unsettled = (rough != 0) & (np.abs(rough) < cost)
-    count = n // 8 + 2 * p + unsettled.sum()
-    if 2 * count > n or not unsettled.any():
+    count = unsettled.sum() + (n // 5 if p <= _FEW_FEATURES else 10 + n // 100)
+    if count >= n or not unsettled.any():
         return None
     behind = z * (scores + np.median((z - scores)[unsettled])) - 1
     near = unsettled | (np.abs(behind) <= np.partition(np.abs(behind), count)[count])

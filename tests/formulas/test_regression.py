@@ -105,6 +105,7 @@ def test_too_few_cases_for_constructed_predictors_only_warn():
         (lambda: ck.fit_ridge(X, Z, -1), "0 or more"),
         (lambda: ck.fit_ridge(X, Z, [1, 2, 3]), "each of the 2"),
         (lambda: ck.fit_opls(X.age, Z, refit=True), "collinear"),
+        (lambda: ck.fit_constructed(np.c_[X.height, X.height / 3], Z, [1, -3]), "constant"),
         (lambda: ck.fit_mmle(X.assign(c=0.1), Z), "'c'"),
         (lambda: ck.fit_pcr(X, Z, 6), "from 1 to 5"),
         (lambda: ck.fit_pcr(X.assign(c=X.age), Z, 6), "only 5"),

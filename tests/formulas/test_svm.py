@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from reference_values import REFERENCE
+from scipy.optimize import linprog
 from sklearn.svm import SVC
 
 import coursekit as ck
@@ -112,6 +113,25 @@ def test_raw_measurements_are_solved(name, lam):
 def test_tall_and_wide_data_are_solved(shape, lam):
     rng, y = np.random.default_rng(7), np.arange(shape[0]) % 3 == 0
     assert_optimal(20 + rng.normal(size=shape) + 0.7 * y[:, None], y, lam)
+
+
+def test_the_wide_lasso_reaches_the_optimum_of_the_whole_programme():
+    rng, z = np.random.default_rng(8), np.tile([1, -1], 8)
+    x = rng.normal(size=(16, 200))
+    rows = np.c_[z, -z, z[:, None] * x, -z[:, None] * x, np.eye(16)]
+    whole = linprog(np.r_[0, 0, np.full(400, 0.7), np.ones(16)], -rows, -np.ones(16))
+    fit = ck.fit_lasso_svm(x, z, 0.7)
+    assert_allclose(fit.objective, whole.fun)
+    assert np.count_nonzero(fit.slopes) <= 16
+
+
+@pytest.mark.parametrize(
+    "options", [{"kernel": "radial", "gamma": 1}, {"kernel": "polynomial", "degree": 2}]
+)
+def test_thousands_of_cases_in_a_ring_are_told_apart(options):
+    x = np.random.default_rng(9).normal(size=(3200, 2))
+    outside = (x**2).sum(axis=1) > 1.4
+    assert np.mean(ck.fit_svm(x, outside, 0.5, **options).predict(x) != outside) < 0.01
 
 
 def test_small_grids_with_ties_are_solved():
