@@ -10,9 +10,12 @@ import jinja2
 import mistune
 from markupsafe import Markup
 
+from coursekit.instructor.course import Course
 from coursekit.instructor.maths import BadMaths, mathml, replace_maths
 
 TEMPLATES = Path(__file__).parent / "templates"
+# The demo leaves this file in its course, and every page made there then says so.
+SIMULATED = "SIMULATED.txt"
 
 _markdown = mistune.create_markdown(escape=False, plugins=["table"])
 # Private-use characters, which Markdown leaves alone, hold the place of each formula and figure.
@@ -20,7 +23,7 @@ _PLACE = re.compile("\ue000(\\d+)\ue001")
 _FIGURE = re.compile(r'<img alt="[^"]*" src="data:[^"]*">')
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=20_000)
 def prose(markdown: str) -> Markup:
     """For the course's own text only, whose HTML passes through. Never for a student's."""
     kept: list[str] = []
@@ -75,6 +78,7 @@ def _environment() -> jinja2.Environment:
     return environment
 
 
-def render(template: str, **facts: Any) -> bytes:
+def render(template: str, course: Course, **facts: Any) -> bytes:
+    facts |= {"course": course.settings.title, "simulated": (course.root / SIMULATED).exists()}
     page = _environment().get_template(f"{template}.html").render(facts)
     return page.encode(errors="replace")  # A file's name may hold half a character.
