@@ -66,7 +66,7 @@ def confusion_binary(table: Matrix) -> Problem:
             "fpr",
             ask="Find the false positive rate.",
             answer=fpr,
-            steps=[f"Use the column of true negatives: $FP / N = {fp} / {tn + fp}$."],
+            steps=[f"Use the column of true group $-1$: $FP / N = {fp} / {tn + fp}$."],
             mistakes={
                 BY_ROW: fp / (fp + tp),
                 "That is the specificity, $TN / N$.": 1 - fpr,

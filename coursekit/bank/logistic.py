@@ -22,7 +22,7 @@ GROUPS = np.array([0, 1])
 OTHER_GROUP = r"That is the probability of group 0. Group 1 has $e^{ESP}$ on top."
 
 # Each predictor's typical value, and a typical change that raises the chance of the event.
-STUDIES = {
+STUDIES: dict[str, dict[str, tuple[float, float]]] = {
     "a patient has heart disease": {"Age": (55, 9), "Cholesterol": (5.5, 1), "Exercise": (4, -1.2)},
     "a borrower defaults": {"Income": (52, -12), "Debt": (14, 4)},
     "a tumour is malignant": {"Radius": (14, 3), "Texture": (19, 4)},
@@ -48,7 +48,7 @@ def log_odds(rho: float) -> float:
 
 
 def described(case: dict[str, float]) -> str:
-    return " and ".join(f"{name} = {num(value)}" for name, value in case.items())
+    return ", ".join(f"{name} = {num(value)}" for name, value in case.items())
 
 
 def a_fitted_study(rng: Rng) -> Givens:

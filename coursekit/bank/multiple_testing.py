@@ -46,7 +46,7 @@ def working(table: pd.DataFrame) -> pd.DataFrame:
 
 def pvalues_near_the_line(rng: Rng) -> Givens:
     m, alpha = rng.integers(8, 13), a_level(rng)
-    k = rng.integers(4, m - 1)
+    k = int(rng.integers(4, m - 1))
     small = np.append(near_the_line(rng, k), rng.uniform(k + 1.1, m - 0.1)) * alpha / m
     pvalues = np.append(small, rng.uniform(1.1 * alpha, 3 * alpha, m - small.size))
     return {"pvalues": rng.permutation(pvalues).round(4), "alpha": alpha}
@@ -88,7 +88,7 @@ def bh_count(pvalues: Vector, alpha: float) -> Problem:
 
 
 def the_head_of_a_list(rng: Rng) -> Givens:
-    m, alpha, k = rng.choice([20, 25, 40, 50]), a_level(rng), rng.integers(4, 7)
+    m, alpha, k = rng.choice([20, 25, 40, 50]), a_level(rng), int(rng.integers(4, 7))
     units = np.append(near_the_line(rng, k), rng.uniform(9, m - 1, 8 - k))
     units[:2] *= rng.choice([0.4, 1])  # Bonferroni then rejects two, or one
     return {"pvalues": (rng.permutation(units) * alpha / m).round(5), "m": m, "alpha": alpha}

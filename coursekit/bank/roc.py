@@ -144,20 +144,20 @@ def roc_read(fpr: Vector, tpr: Vector, positives: int, negatives: int) -> Proble
     )
 
 
-def area_under_roc(truth: Vector, scores: Vector) -> float:
+def area_under_roc(truth: np.ndarray, scores: np.ndarray) -> float:
     gaps = scores[truth == 1][:, None] - scores[truth == 0]
     return np.mean(gaps > 0) + np.mean(gaps == 0) / 2
 
 
-def area_with_ties_lost(truth: Vector, scores: Vector) -> float:
+def area_with_ties_lost(truth: np.ndarray, scores: np.ndarray) -> float:
     return np.mean(scores[truth == 1][:, None] > scores[truth == 0])
 
 
-def area_with_ties_won(truth: Vector, scores: Vector) -> float:
+def area_with_ties_won(truth: np.ndarray, scores: np.ndarray) -> float:
     return np.mean(scores[truth == 1][:, None] >= scores[truth == 0])
 
 
-def area_flipped_upwards(truth: Vector, scores: Vector) -> float:
+def area_flipped_upwards(truth: np.ndarray, scores: np.ndarray) -> float:
     return 0.5 + abs(np.sign(scores[truth == 1][:, None] - scores[truth == 0]).mean()) / 2
 
 
@@ -181,7 +181,7 @@ def write_auc(truth: Vector, scores: Vector) -> Problem:
             hidden=[(mixed, tied), (mixed, -tied), (mixed, np.ones(7)), (1 - truth, scores)],
             steps=[
                 "Compare every positive case with every negative case.",
-                f"```python\n{inspect.getsource(area_under_roc).replace(': Vector', '')}```",
+                f"```python\n{inspect.getsource(area_under_roc)}```",
             ],
             mistakes={
                 TIES_LOST: area_with_ties_lost,

@@ -84,7 +84,8 @@ def loo_by_hand(first: Vector, second: Vector) -> Problem:
     predicted = f.loo_predictions(f.fit_lda, x, groups)
     aer, loo = f.apparent_error(f.fit_lda, x, groups), np.mean(predicted != groups)
     midpoint = (np.mean(first) + np.mean(second)) / 2
-    gaps = np.r_[x - table["midpoint"], x - midpoint, table["mean 2"] - table["mean 1"]]
+    gaps = np.append(x - table["midpoint"], x - midpoint)
+    apart = (table["mean 2"] - table["mean 1"]).min()
     count = "That is the number of errors. Divide it by the number of cases."
     return Problem(
         f"One variable has the values ${tex(first)}$ in group 1 and ${tex(second)}$ in group 2. "
@@ -115,7 +116,7 @@ def loo_by_hand(first: Vector, second: Vector) -> Problem:
             },
         ),
         hint="Only a case near the cut can change sides. Recompute its group's mean without it.",
-        fair=np.abs(gaps).min() > 0.05,
+        fair=np.abs(gaps).min() > 0.05 and apart > 1,
     )
 
 
@@ -175,7 +176,8 @@ def validation_error(
 
 
 def results_by_fold(rng: Rng) -> Givens:
-    sizes = np.bincount(f.random_folds(rng.integers(21, 48), rng.integers(4, 6), seed=rng))
+    n, k = rng.integers([21, 4], [48, 6])
+    sizes = np.bincount(f.random_folds(n, k, seed=rng))
     return {"sizes": sizes, "correct": sizes - rng.integers(0, 4, sizes.size)}
 
 
