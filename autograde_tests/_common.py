@@ -13,7 +13,7 @@ def a_seed(rng: Rng) -> Givens:
     return {"_seed": rng.integers(2**31)}
 
 
-def some_rows(rng: Rng, rows: int | Vector, size: int) -> Vector:
+def some_rows(rng: Rng, rows: int | Vector, size: int | np.integer) -> Vector:
     return np.sort(rng.choice(rows, size, replace=False))
 
 

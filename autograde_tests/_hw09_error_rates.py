@@ -1,15 +1,13 @@
 """Homework 9: apparent, leave-one-out and k-fold error rates."""
 
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 
-from coursekit import datasets
 from coursekit import formulas as f
 from coursekit.problems import (
     Array,
     Givens,
-    Matrix,
     Number,
     Problem,
     Rng,
@@ -20,18 +18,11 @@ from coursekit.problems import (
 )
 
 from ._common import Line, listing, pick, some_rows, spoil_a_line, wrong_line_part
+from ._data import MEASUREMENTS, penguins, prostate
 
-MEASUREMENTS = ["bill_length_mm", "bill_depth_mm", "flipper_length_mm", "body_mass_g"]
 SPECIES = ["Adelie", "Chinstrap", "Gentoo"]
 PROPORTIONAL = "You used the groups' shares as priors, as most libraries do. Here they are equal."
 GENES_IN_BLOCK = 500
-penguins = cache(datasets.penguins)
-
-
-@cache
-def prostate() -> tuple[Matrix, Vector]:
-    men = datasets.prostate()
-    return men.drop(columns="cancer").to_numpy(), men.cancer.to_numpy()
 
 
 def a_penguin_survey(rng: Rng) -> Givens:

@@ -1,11 +1,8 @@
 """Homework 9: logistic classification of the Swiss banknotes."""
 
-from functools import cache
-
 import numpy as np
 import pandas as pd
 
-from coursekit import datasets
 from coursekit import formulas as f
 from coursekit.problems import (
     Array,
@@ -23,10 +20,10 @@ from coursekit.problems import (
 )
 
 from ._common import pick, some_rows
+from ._data import banknotes
 
 STATUS = ("genuine", "counterfeit")
 TERMS = ["Bottom", "Left"]
-banknotes = cache(datasets.banknote)
 
 
 def a_printed_fit(rng: Rng) -> pd.DataFrame:

@@ -21,7 +21,7 @@ from coursekit.problems import (
 )
 
 from ._common import a_seed, some_rows
-from ._hw09_error_rates import prostate
+from ._data import prostate
 from ._pvalues import (
     SKIPPED_MISSES,
     STOPPED_EARLY,

@@ -25,9 +25,9 @@ def steps_passed(m: int, bonferroni: int, miss: int, k_hat: int) -> Vector:
 
 def pvalues_near_the_line(rng: Rng, m: int) -> Givens:
     alpha = rng.choice([0.05, 0.1])
-    bonferroni = rng.integers(1, 3)
-    k_hat = rng.integers(bonferroni + 3, m - 1)
-    steps = steps_passed(m, bonferroni, rng.integers(bonferroni + 2, k_hat), k_hat)
+    bonferroni = int(rng.integers(1, 3))
+    k_hat = int(rng.integers(bonferroni + 3, m - 1))
+    steps = steps_passed(m, bonferroni, int(rng.integers(bonferroni + 2, k_hat)), k_hat)
     pvalues = (steps + rng.uniform(0.1, 0.9, m)) * alpha / m
     pvalues[k_hat + 1 :] += rng.uniform(0, 0.8, m - k_hat - 1)
     return {"pvalues": rng.permutation(pvalues).round(4), "alpha": alpha}
