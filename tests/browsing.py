@@ -1,6 +1,8 @@
 """A real Chromium for tests. Import the fixtures that you need into a test module or a conftest."""
 
+import html
 import os
+import re
 import shutil
 
 import pytest
@@ -62,3 +64,9 @@ def visit(browser):
     yield open_page
     for context in contexts:
         context.close()
+
+
+def words_of(path):
+    """A page's text without a browser, on one line."""
+    body = path.read_text(encoding="utf-8").partition("<body>")[2]
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", body)).split())

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import cache, cached_property
@@ -24,6 +24,7 @@ from coursekit.problems.variants import variants_file_name
 
 # Fenced code is matched too, so that a comment in it is not taken for a heading.
 _HEADING = re.compile(r"^```.*?^```|^#{1,6} +([^\n]+?)[ #]*$", re.M | re.S)
+_POINTS = re.compile(r" *\([\d.]+ points?\)$")
 _REGION_MARKER = re.compile(r"^.*(BEGIN|END) (SOLUTION|MARK SCHEME).*\n?", re.M)
 
 
@@ -80,7 +81,6 @@ class Outline:
             section
             for stem, master in assignment.masters.items()
             for section in _sections(stem, master.released.cells)
-            if section.scored
         ]
         for section in self.sections:
             if self._key and section.question:
@@ -134,7 +134,8 @@ class Outline:
         }
 
 
-def _sections(notebook: str, released: list[Any]) -> Iterator[Section]:
+def _sections(notebook: str, released: list[Any]) -> list[Section]:
+    sections: list[Section] = []
     asked: dict[str, Section] = {}
     section: Section | None = None
     texts: list[str] = []
@@ -146,7 +147,9 @@ def _sections(notebook: str, released: list[Any]) -> Iterator[Section]:
         if cell.cell_type == "markdown" and not cells.is_answer(cell):
             texts.append(_with_attachments(cell))
         for question in cells.questions_shown(cell.source) if cell.cell_type == "code" else ():
-            yield (section := asked.setdefault(question, _last_section(texts, question)))
+            if question not in asked:
+                sections.append(section := _last_section(texts, question))
+                asked[question] = section
             texts = []
         if not cells.has_points(cell):
             continue
@@ -155,18 +158,19 @@ def _sections(notebook: str, released: list[Any]) -> Iterator[Section]:
         if owner := checked or (cells.is_answer(cell) and max(written, key=len, default=None)):
             section = asked[owner]
         elif section is None or section.question or texts or answers:
-            yield (section := _last_section(texts))
+            sections.append(section := _last_section(texts))
         kinds = cells.is_test(cell), cell.cell_type == "code", cells.is_task(cell)
         section.scored.append(Scored(notebook, name, cells.points(cell), *kinds, answers))
         texts, answers = [], []
     if section and section.scored:
         section.scored[-1].answer_cells += answers
+    return [each for each in sections if each.scored]
 
 
 def _last_section(texts: list[str], question: str | None = None) -> Section:
     text = "\n\n".join(texts)
     if headings := [found for found in _HEADING.finditer(text) if found[1]]:
-        return Section(headings[-1][1], text[headings[-1].end() :], question)
+        return Section(_POINTS.sub("", headings[-1][1]), text[headings[-1].end() :], question)
     return Section("", text, question)
 
 

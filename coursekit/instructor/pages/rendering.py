@@ -37,12 +37,17 @@ def prose(markdown: str) -> Markup:
     return Markup(_PLACE.sub(lambda place: kept[int(place[1])], str(_markdown(text))))
 
 
+@lru_cache(maxsize=20_000)
 def phrase(markdown: str) -> Markup:
-    """As `prose`, without the paragraph around a single one."""
-    markup = prose(markdown).strip()
-    if markup.startswith("<p>") and markup.endswith("</p>") and markup.count("<p>") == 1:
-        return markup[len("<p>") : -len("</p>")]
-    return markup
+    """As `prose`, for the middle of a line.
+
+    >>> print(phrase("1. A *title*"))
+    1. A <em>title</em>
+    """
+    if "\n" in markdown.strip():
+        return prose(markdown)
+    # Behind a first word, "1." or "-" cannot start a list.
+    return Markup(str(prose(f"x {markdown.strip()}")).strip()[len("<p>x ") : -len("</p>")])
 
 
 def _formula(latex: str, block: bool) -> str:

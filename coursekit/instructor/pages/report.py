@@ -10,7 +10,7 @@ from coursekit.instructor.course import Course
 from coursekit.instructor.errors import CourseError
 from coursekit.instructor.files import write_whole
 from coursekit.instructor.grading.records import read_record
-from coursekit.instructor.pages.outline import Outline, Section
+from coursekit.instructor.pages.outline import Outline, Scored, Section
 from coursekit.instructor.pages.rendering import render
 from coursekit.instructor.pages.results import MARKED, SectionResult, section_results
 from coursekit.instructor.standings import Standing, standings
@@ -23,9 +23,10 @@ URGENCY = ("held", "not graded", "out of date", "needs marking", "note", "not su
 
 @dataclass
 class Difficulty:
-    """How one section went. Answers that still wait for a person are in `waiting` alone."""
+    """How a section's automatic cells went, or else those that a person marks."""
 
     section: Section
+    is_automatic: bool
     scores: list[float] = field(default_factory=list)
     waiting: int = 0
     blank: int = 0
@@ -33,7 +34,17 @@ class Difficulty:
     mistakes: Counter[tuple[str, str]] = field(default_factory=Counter)
     variants: dict[int, list[str]] = field(default_factory=lambda: defaultdict(list))
 
-    def add(self, student: str, result: SectionResult) -> None:
+    @property
+    def cells(self) -> list[Scored]:
+        return [cell for cell in self.section.scored if cell.is_automatic == self.is_automatic]
+
+    @property
+    def points(self) -> float:
+        return sum(cell.points for cell in self.cells)
+
+    def add(self, student: str, whole: SectionResult) -> None:
+        ours = [each for each in whole.cells if each.cell.is_automatic == self.is_automatic]
+        result = SectionResult(self.section, ours)
         if result.score is None:
             self.waiting += 1
         else:
@@ -50,13 +61,13 @@ class Difficulty:
     @property
     def share(self) -> float | None:
         """None until all are marked: blanks score at once, so the first marks run low."""
-        if self.waiting or not (self.scores and self.section.points):
+        if self.waiting or not (self.scores and self.points):
             return None
-        return fmean(self.scores) / self.section.points
+        return fmean(self.scores) / self.points
 
     @property
     def full_marks(self) -> int:
-        return sum(score >= self.section.points - 1e-6 for score in self.scores)
+        return sum(score >= self.points - 1e-6 for score in self.scores)
 
 
 @dataclass
@@ -91,11 +102,12 @@ def write_report(course: Course, name: str) -> Path:
         raise CourseError(f"Nothing is submitted for {name}. Run `coursekit collect {name} ZIP`.")
     outline = Outline(course, name)
     marked = [standing for standing in everyone if standing.state in MARKED]
-    difficulties = [Difficulty(section) for section in outline.sections]
+    halves = (Difficulty(each, kind) for each in outline.sections for kind in (True, False))
+    difficulties = [each for each in halves if each.cells]
     for standing in marked:
-        results = section_results(outline, standing)
-        for difficulty, result in zip(difficulties, results, strict=True):
-            difficulty.add(standing.student, result)
+        results = {result.section: result for result in section_results(outline, standing)}
+        for difficulty in difficulties:
+            difficulty.add(standing.student, results[difficulty.section])
     mistakes = [
         (count, each.section, part, message)
         for each in difficulties
@@ -113,7 +125,7 @@ def write_report(course: Course, name: str) -> Path:
         difficulties=difficulties,
         mistakes=mistakes[:MOST_MISTAKES_SHOWN],
         rarer_mistakes=mistakes[MOST_MISTAKES_SHOWN:],
-        rubrics=[found for each in difficulties if (found := _rubrics(outline, each))],
+        rubrics=[_rubrics(outline, each) for each in difficulties if not each.is_automatic],
     )
     path = course.root / "reports" / f"{name}.html"
     write_whole(path, page)
@@ -156,11 +168,8 @@ def _distribution(outline: Outline, marked: list[Standing]) -> Distribution | No
 def _rubrics(outline: Outline, difficulty: Difficulty) -> list[Rubric]:
     """What markers need for one section, once for each way in which it was asked."""
     section = difficulty.section
-    by_hand = [cell for cell in section.scored if not cell.is_automatic]
-    if not by_hand:
-        return []
     if section.question is None:
-        texts = [outline.model_answer(cell, for_markers=True) for cell in by_hand]
+        texts = [outline.model_answer(cell, for_markers=True) for cell in difficulty.cells]
         return [Rubric(section.title, "\n\n".join(texts), [])]
     students_by_text = defaultdict(list)
     for variant, students in sorted(difficulty.variants.items()) or [(0, [])]:
