@@ -18,6 +18,7 @@ Collector = Callable[[Mapping[str, Any]], Mapping[str, Plain]]
 class Score:
     marks: list[Mark]
     points: float
+    answers: Mapping[str, Plain]
 
     @property
     def earned(self) -> float | None:
@@ -57,8 +58,8 @@ def score_question(
     for requests in filter(None, [values, *functions]):
         answers.update(collect(requests))
     with key.lock:
-        return Score(mark(parts, answers), points)
+        return Score(mark(parts, answers), points, answers)
 
 
 def fault(question: str, error: Exception, points: float) -> Score:
-    return Score([Mark(question, Verdict.FAULT, explain_fault(error))], points)
+    return Score([Mark(question, Verdict.FAULT, explain_fault(error))], points, {})

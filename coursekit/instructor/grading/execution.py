@@ -3,17 +3,20 @@
 import json
 import math
 import re
-from collections.abc import Mapping
-from dataclasses import astuple, dataclass, field
-from typing import Any
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from coursekit.instructor import cells
 from coursekit.instructor.files import digest
-from coursekit.instructor.grading.records import CellRecord, PartRecord
+from coursekit.instructor.grading.records import CellRecord
 from coursekit.instructor.grading.repair import Rebuilt
 from coursekit.instructor.grading.submissions import Unreadable
 from coursekit.instructor.keys import AnswerKey
 from coursekit.instructor.running import CellResult, Session
+
+if TYPE_CHECKING:
+    from coursekit.instructor.grading.questions import QuestionMarker
 
 MOST_ADDED_CELLS_STOPPED = 10
 LONGEST_ANSWER_KEPT = 20_000
@@ -55,6 +58,8 @@ class NotebookRun:
                     work.append(cell["source"])
             if cells.has_points(cell):
                 self._leave_for_a_person(cell)
+        if any(record.kind == "question" for record in self.records):
+            self.attention += self._questions.finish()
 
     def score_as_missing(self) -> None:
         """As in nbgrader, a notebook that was not handed in with the others scores zero."""
@@ -77,27 +82,17 @@ class NotebookRun:
         return result
 
     def _question(self, cell: dict[str, Any]) -> CellRecord:
-        # Imported here so that grading a plain assignment never loads pandas.
-        from coursekit.instructor.scoring import score_question
-
-        question = str(cells.question_checked(cell))
-        assert self.key and self.student_id
-
-        def collect(requests: Mapping[str, Any]) -> Mapping[str, Any]:
-            result = self.session.call("coursekit.student.answers:collect", requests)
-            if result.failure is None and isinstance(result.value, dict):
-                return {name: result.value.get(name) for name in requests}
-            return {name: {"stopped": result.failure} for name in requests}
-
-        score = score_question(self.key, question, self.student_id, cells.points(cell), collect)
-        shown = {"text/plain": repr(score), "text/markdown": score._repr_markdown_()}
-        cell["outputs"] = [{"output_type": "display_data", "data": shown, "metadata": {}}]
-        if score.earned is None:
-            cause = next(mark.message for mark in score.marks if mark.verdict == "fault")
-            self.attention.append(f"the key of {question} failed, so it is unmarked: {cause}")
-        record = self._record(cell, "question", score.earned, question)
-        record.parts = [PartRecord(*astuple(mark)) for mark in score.marks]
+        record = self._record(cell, "question", None, cells.question_checked(cell))
+        self._questions.score(cell, record)
         return record
+
+    @cached_property
+    def _questions(self) -> "QuestionMarker":
+        # Imported here so that grading a plain assignment never loads pandas.
+        from coursekit.instructor.grading.questions import QuestionMarker
+
+        assert self.key and self.student_id
+        return QuestionMarker(self.key, self.student_id, self.session)
 
     def _test(self, cell: dict[str, Any]) -> CellRecord:
         result = self._execute(cell)

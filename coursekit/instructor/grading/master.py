@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from contextlib import chdir
 from copy import deepcopy
 from dataclasses import dataclass
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
 import nbformat
 from nbformat import NotebookNode
 from nbgrader import preprocessors
-from nbgrader.utils import is_ignored
 from traitlets.config import Config
 
 from coursekit.instructor.cells import (
@@ -109,9 +109,10 @@ def first_line(error: Exception) -> str:
 
 def support_files(course: Course, folder: Path) -> dict[str, Path]:
     """The files that go with an assignment's notebooks, such as data."""
+    # Not nbgrader's is_ignored, which lets the solutions through if the course's path has a [.
     ignored = [*course.layout.ignore, "*.ipynb"]
     return {
         name: path
         for name, path in files_in(folder, follow_links=True).items()
-        if not is_ignored(str(path), ignored)
+        if not any(fnmatch(part, pattern) for part in name.split("/") for pattern in ignored)
     }
