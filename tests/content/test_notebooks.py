@@ -1,0 +1,47 @@
+"""Every notebook that ships is tidy, and runs in a real kernel."""
+
+import re
+from pathlib import Path
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+from coursekit.instructor.checking import check_maths
+from coursekit.problems.topics import TOPICS
+
+ROOT = Path(__file__).parents[2] / "notebooks"
+NOTEBOOKS = sorted(ROOT.glob("*/*.ipynb"))
+UNGRADED = [path for path in NOTEBOOKS if path.parent.name in ("lessons", "exam_prep")]
+
+
+def names(path):
+    return path.stem
+
+
+def test_every_topic_has_its_lesson():
+    assert {topic.lesson for topic in TOPICS.values()} <= {path.name for path in UNGRADED}
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=names)
+def test_it_is_stored_without_output_and_its_links_and_maths_work(path):
+    notebook = nbformat.read(path, 4)
+    nbformat.validate(notebook)
+    assert not any(cell.get("outputs") or cell.get("execution_count") for cell in notebook.cells)
+    for cell in notebook.cells:
+        if cell.cell_type == "markdown":
+            check_maths(cell.source)
+            for link in re.findall(r"\]\(([^)#]+\.ipynb)", cell.source):
+                assert (path.parent / link).exists(), link
+
+
+@pytest.mark.parametrize("path", UNGRADED, ids=names)
+def test_it_runs_with_no_warning_and_describes_every_figure(path, tmp_path):
+    notebook = nbformat.read(path, 4)
+    NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    widgets = notebook.metadata.get("widgets", {}).values()
+    states = [model["state"] for each in widgets for model in each["state"].values()]
+    outputs += [output for state in states for output in state.get("outputs", [])]
+    assert [o for o in outputs if o.get("name") == "stderr" or o["output_type"] == "error"] == []
+    assert not any("image/png" in output.get("data", {}) for output in outputs)
