@@ -9,6 +9,7 @@ from courses import coursekit, edit, gradebook, mark_by_hand, nbgrader, solved, 
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from coursekit.instructor.building.authoring import KERNEL, nbgrader_cell
+from coursekit.instructor.files import remove_folder
 from coursekit.problems.variants import pick_variant
 
 SOLUTION_WORDS = ("to twice", "tuned to the very cases", "names the reuse")
@@ -125,6 +126,12 @@ def test_a_plain_nbgrader_assignment_gets_feedback_and_a_report(course):
         assert not any(secret in text for secret in ("4242", "shh", "One for names"))
     coursekit("report", "ps1", cwd=course)
     assert "One for names." in words_of(course / "reports" / "ps1.html")
+
+    # Without our records, the folder is as stock nbgrader leaves it.
+    remove_folder(course / "records")
+    coursekit("feedback", "ps1", cwd=course)
+    text = words_of(page_of(course, "s1", "ps1"))
+    assert "1 of 4 points" in text and "return 2" in text and "4242" not in text
 
 
 @pytest.mark.parametrize(

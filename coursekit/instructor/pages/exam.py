@@ -91,8 +91,9 @@ def accepted(part: Part) -> str:
             return f"Accept ${num(least / unit, places)}$ to ${num(most / unit, places)}$."
     if isinstance(part, Array) and np.asarray(part.answer).dtype.kind == "f":
         if part.significant:
-            return "Accept each entry within one unit of its last digit."
-        return f"Accept each entry within ${num(part.tolerance(part.key).max(), part.decimals)}$."
+            return "Accept entries less than one unit of the last digit away."
+        margin, exact = num(part.tolerance(part.key).max(), part.decimals), part.decimals + 2
+        return f"Accept entries less than ${margin}$ from ${tex(part.key, exact)}$."
     return ""
 
 

@@ -12,6 +12,7 @@ from nbgrader.preprocessors import ClearHiddenTests, ClearMarkScheme
 
 from coursekit.bank import practice_questions
 from coursekit.instructor import cells
+from coursekit.instructor.building.authoring import ID_CELL
 from coursekit.instructor.building.issuing import blaming
 from coursekit.instructor.course import Course
 from coursekit.instructor.grading.assignment import Assignment
@@ -25,7 +26,10 @@ from coursekit.problems.variants import variants_file_name
 # Fenced code is matched too, so that a comment in it is not taken for a heading.
 _HEADING = re.compile(r"^```.*?^```|^#{1,6} +([^\n]+?)[ #]*$", re.M | re.S)
 _POINTS = re.compile(r" *\([\d.]+ points?\)$")
-_REGION_MARKER = re.compile(r"^.*(BEGIN|END) (SOLUTION|MARK SCHEME).*\n?", re.M)
+# Region markers, and the placeholders that students overwrite.
+_SCAFFOLDING = re.compile(
+    r"^.*(BEGIN|END) (SOLUTION|MARK SCHEME).*\n?|^\w+ = \.{3}\n|^def .*:\n +return \.{3}\n+", re.M
+)
 
 
 @dataclass
@@ -101,19 +105,24 @@ class Outline:
         """The instructor's own cells as Markdown. Only markers get a task's mark scheme."""
         texts = []
         for name in scored.answer_cells if for_markers else scored.own_answers:
+            if name == ID_CELL:
+                continue
             cell = self._source[scored.notebook, name]
             if not for_markers:
                 for step in (ClearHiddenTests, ClearMarkScheme):
                     cell, _ = step(config=self.course.config).preprocess_cell(deepcopy(cell), {}, 0)
-            text = _REGION_MARKER.sub("", _with_attachments(cell))
+            text = _SCAFFOLDING.sub("", _with_attachments(cell)).rstrip()
             texts.append(f"````\n{text}\n````" if cell.cell_type == "code" else text)
         return "\n\n".join(texts)
 
     def _solution(self, section: Section, variant: int | None) -> str:
-        if section.question is None or variant is None:
-            return "\n\n".join(map(self.model_answer, section.scored)).strip()
-        with blaming(self.name, section.question):
-            return solution_text(self._problem(section.question, variant))
+        is_drawn = section.question is not None and variant is not None
+        # A drawn question's written parts have their model answers among its steps.
+        texts = [self.model_answer(cell) for cell in section.scored if cell.is_code or not is_drawn]
+        if section.question is not None and variant is not None:
+            with blaming(self.name, section.question):
+                texts.append(solution_text(self._problem(section.question, variant)))
+        return "\n\n".join(texts).strip()
 
     def _problem(self, question: str, variant: int) -> Problem:
         assert self._key

@@ -8,7 +8,7 @@ from typing import Any
 
 import jinja2
 import mistune
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from coursekit.instructor.course import Course
 from coursekit.instructor.maths import BadMaths, mathml, replace_maths
@@ -19,7 +19,7 @@ SIMULATED = "SIMULATED.txt"
 
 _markdown = mistune.create_markdown(escape=False, plugins=["table"])
 # Private-use characters, which Markdown leaves alone, hold the place of each formula and figure.
-_PLACE = re.compile("\ue000(\\d+)\ue001")
+_PLACE = re.compile("\ue000(\\d+)\ue001([.,;:?)]*)")
 _FIGURE = re.compile(r'<img alt="[^"]*" src="data:[^"]*">')
 
 
@@ -32,9 +32,16 @@ def prose(markdown: str) -> Markup:
         kept.append(markup)
         return f"\ue000{len(kept) - 1}\ue001"
 
+    def restore(place: re.Match[str]) -> str:
+        markup, punctuation = kept[int(place[1])], place[2]
+        if not (punctuation and markup.endswith("</math>")):
+            return markup + punctuation
+        last = markup.rindex("<math")
+        return f'{markup[:last]}<span class="unbroken">{markup[last:]}{punctuation}</span>'
+
     text = _FIGURE.sub(lambda figure: keep(figure[0]), markdown)
     text = replace_maths(text, lambda latex, block: keep(_formula(latex, block)))
-    return Markup(_PLACE.sub(lambda place: kept[int(place[1])], str(_markdown(text))))
+    return Markup(_PLACE.sub(restore, str(_markdown(text))))
 
 
 @lru_cache(maxsize=20_000)
@@ -56,7 +63,7 @@ def _formula(latex: str, block: bool) -> str:
     try:
         return mathml(latex, block=block)
     except BadMaths:
-        return Markup("<code>{}</code>").format(latex)  # `coursekit check` names the flaw.
+        return f"<code>{escape(latex)}</code>"  # `coursekit check` names the flaw.
 
 
 def marks(value: float) -> str:

@@ -19,6 +19,7 @@ from coursekit.problems.marking import Verdict
 BINS = 10
 MOST_MISTAKES_SHOWN = 12
 URGENCY = ("held", "not graded", "out of date", "needs marking", "note", "not submitted")
+SETTLED_BY_MARKING = ("mark it again", "confirm your mark", "mark it by hand")
 
 
 @dataclass
@@ -141,9 +142,9 @@ def _attention(
         if standing.state != "complete":
             groups[standing.state, standing.cause].append(standing)
         record = read_record(course, name, standing.student) if standing.state in MARKED else None
-        # The grader's notes on a mark are dealt with once nothing waits to be marked.
-        waits = standing.state == "needs marking"
-        noted = [n for n in record.attention if waits or " mark" not in n] if record else []
+        noted = record.attention if record else []
+        if standing.state == "complete":
+            noted = [note for note in noted if not note.endswith(SETTLED_BY_MARKING)]
         for note in dict.fromkeys([*standing.notes, *noted]):
             groups["note", note].append(standing)
     return sorted(groups.items(), key=lambda group: URGENCY.index(group[0][0]))
