@@ -132,6 +132,7 @@ def test_a_plain_nbgrader_assignment_gets_feedback_and_a_report(course):
     coursekit("feedback", "ps1", cwd=course)
     text = words_of(page_of(course, "s1", "ps1"))
     assert "1 of 4 points" in text and "return 2" in text and "4242" not in text
+    assert "Not answered" not in text
 
 
 @pytest.mark.parametrize(

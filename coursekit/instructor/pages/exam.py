@@ -92,8 +92,8 @@ def accepted(part: Part) -> str:
     if isinstance(part, Array) and np.asarray(part.answer).dtype.kind == "f":
         if part.significant:
             return "Accept entries less than one unit of the last digit away."
-        margin, exact = num(part.tolerance(part.key).max(), part.decimals), part.decimals + 2
-        return f"Accept entries less than ${margin}$ from ${tex(part.key, exact)}$."
+        widest = num(part.tolerance(part.key).max(), part.decimals)
+        return f"Accept entries less than ${widest}$ from ${tex(part.key, part.decimals + 2)}$."
     return ""
 
 

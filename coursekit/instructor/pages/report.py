@@ -79,8 +79,9 @@ class Distribution:
 
     @property
     def figures(self) -> dict[str, float]:
-        summaries = {"Mean": fmean, "Median": median, "Lowest": min, "Highest": max}
-        return {label: summary(self.scores) for label, summary in summaries.items()}
+        scores = self.scores
+        middle = {"Mean": fmean(scores), "Median": median(scores)}
+        return middle | {"Lowest": min(scores), "Highest": max(scores)}
 
     @property
     def counts(self) -> list[int]:
@@ -137,7 +138,7 @@ def _attention(
     course: Course, name: str, everyone: list[Standing]
 ) -> list[tuple[tuple[str, str], list[Standing]]]:
     """Students by state and cause, the most urgent first."""
-    groups = defaultdict(list)
+    groups: dict[tuple[str, str], list[Standing]] = defaultdict(list)
     for standing in everyone:
         if standing.state != "complete":
             groups[standing.state, standing.cause].append(standing)
@@ -172,7 +173,7 @@ def _rubrics(outline: Outline, difficulty: Difficulty) -> list[Rubric]:
     if section.question is None:
         texts = [outline.model_answer(cell, for_markers=True) for cell in difficulty.cells]
         return [Rubric(section.title, "\n\n".join(texts), [])]
-    students_by_text = defaultdict(list)
+    students_by_text: dict[str, list[str]] = defaultdict(list)
     for variant, students in sorted(difficulty.variants.items()) or [(0, [])]:
         parts = outline.written_parts(section.question, variant)
         texts = [f"**Asked:** {p.ask}\n\n**Model answer:** {p.answer_text()}" for p in parts]

@@ -29,7 +29,7 @@ class CellResult:
 
     @property
     def parts(self) -> list[PartRecord]:
-        """None when the key failed, since its error may quote the key and blames nobody."""
+        """Empty when the key failed, since its error may quote the key and blames nobody."""
         failed = any(part.verdict == Verdict.FAULT for part in self.record.parts)
         return [] if failed else self.record.parts
 
@@ -73,7 +73,7 @@ def section_results(outline: Outline, standing: Standing) -> list[SectionResult]
 
 def _as_nbgrader_left_it(outline: Outline, student: str) -> list[CellRecord]:
     """Work that stock nbgrader graded has no record of ours, so its answers are looked up."""
-    written = {}
+    written: dict[tuple[str, str], str] = {}
     for path in outline.course.autograded(outline.name, student).glob("*.ipynb"):
         with suppress(Unreadable):
             written |= {(path.stem, c.grade_id): c.source for c in read_cells(path.read_bytes())}
@@ -81,7 +81,7 @@ def _as_nbgrader_left_it(outline: Outline, student: str) -> list[CellRecord]:
         CellRecord(
             cell.notebook,
             cell.grade_id,
-            "test" if cell.is_automatic else "manual",
+            "test" if cell.is_automatic else "task" if cell.is_task else "manual",
             None,
             "\n\n".join(written.get((cell.notebook, name), "") for name in cell.own_answers),
         )
