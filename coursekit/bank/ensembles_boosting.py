@@ -1,14 +1,16 @@
 """Boosting, and how it differs from the other ways of combining trees."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
 from coursekit import formulas as f
+from coursekit.bank.clues import a_clue, name_it
 from coursekit.bank.tree_pictures import random_tree
 from coursekit.problems import (
     Array,
     Givens,
-    Label,
     Number,
     Problem,
     Rng,
@@ -259,26 +261,10 @@ CLUES = {
 }
 
 
-def a_clue(rng: Rng) -> Givens:
-    method = str(rng.choice(list(CLUES)))
-    return {"clue": str(rng.choice(CLUES[method])), "_method": method}
-
-
-@question("ensemble-name", draw=a_clue, title="Name the method", topic="ensembles")
-def ensemble_name(clue: str, _method: str) -> Problem:
+@question("ensemble-name", draw=partial(a_clue, CLUES), title="Name the method", topic="ensembles")
+def ensemble_name(clue: str, _name: str) -> Problem:
     return Problem(
         f"A colleague describes a regression method with many predictors. *{clue}*",
-        Label(
-            "method",
-            ask="Which method is it?",
-            options=list(METHODS),
-            answer=_method,
-            steps=[METHODS[_method]],
-            mistakes={
-                f"{text} That does not fit the description.": method
-                for method, text in METHODS.items()
-                if method != _method
-            },
-        ),
+        name_it("method", _name, METHODS),
         hint="Ask what each tree is fitted to, and which predictors each split may use.",
     )

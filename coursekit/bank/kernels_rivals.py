@@ -1,5 +1,6 @@
 """The kernel SVM's competitors, QDA and KNN, and classifiers for many groups."""
 
+from functools import partial
 from itertools import combinations
 from math import comb
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from coursekit import formulas as f
+from coursekit.bank.clues import a_clue, name_it
 from coursekit.bank.slips import that_show
 from coursekit.plots import plot_margin
 from coursekit.problems import (
@@ -55,28 +57,12 @@ CLUES = {
 }
 
 
-def a_clue(rng: Rng) -> Givens:
-    kernel = str(rng.choice(list(CLUES)))
-    return {"clue": str(rng.choice(CLUES[kernel])), "_kernel": kernel}
-
-
-@question("kernel-name", draw=a_clue, title="Name the kernel", topic="kernels")
-def kernel_name(clue: str, _kernel: str) -> Problem:
+@question("kernel-name", draw=partial(a_clue, CLUES), title="Name the kernel", topic="kernels")
+def kernel_name(clue: str, _name: str) -> Problem:
     return Problem(
         "An SVM has a linear kernel, a polynomial kernel of degree 2 (quadratic) or a radial "
         f"kernel. *{clue}*",
-        Label(
-            "kernel",
-            ask="Which kernel is it?",
-            options=list(KERNELS),
-            answer=_kernel,
-            steps=[KERNELS[_kernel]],
-            mistakes={
-                f"{text} That does not fit the description.": kernel
-                for kernel, text in KERNELS.items()
-                if kernel != _kernel
-            },
-        ),
+        name_it("kernel", _name, KERNELS),
         hint="The ESP is a weighted sum of kernels. What kind of function of $x$ is each kernel?",
     )
 

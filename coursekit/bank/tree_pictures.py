@@ -36,7 +36,7 @@ def random_tree(
         sign, shown = rng.choice(list(signs)), values[cut]
     if sign in (">", "!="):
         sides.reverse()
-    on_left = (len(leaves) + rng.integers(2)) // 2
+    on_left = (len(leaves) + int(rng.integers(2))) // 2
     left, right = (
         random_tree(rng, share, {**room, name: side}, signs)
         for share, side in zip((leaves[:on_left], leaves[on_left:]), sides, strict=True)
