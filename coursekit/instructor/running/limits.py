@@ -10,8 +10,8 @@ Amount = Annotated[int, msgspec.Meta(gt=0)]
 
 class Limits(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     cell_seconds: Seconds = 30
-    memory_mb: Amount = 2048  # all of a submission's processes together
-    processes: Amount = 64
+    memory_mb: Amount = 2048  # of all its processes, on top of the preloaded libraries
+    processes: Amount = 256  # threads count too
     output_kb: Amount = 4096  # of one cell; a notebook keeps eight times as much
     disk_mb: Amount = 512
 
