@@ -111,6 +111,8 @@ def four_normal_variables(rng: Rng) -> Givens | None:
     covariance = loadings @ loadings.T + np.diag(rng.integers(1, 4, 4))
     if not covariance.all() or np.abs(covariance - np.diag(np.diag(covariance))).max() > 6:
         return None
+    if abs(covariance[0, 2]) == abs(covariance[0, 3]):  # a guess of (1, 1) or (1, -1) could win
+        return None
     return {
         "mean": rng.integers(1, 6, 4),
         "covariance": covariance,
