@@ -87,11 +87,10 @@ class Child:
         line = self._exchange(request, request.room + 2 * value_room + RESERVE)
         with self._lock:
             self._deadline = None
-            if time.monotonic() - started > BRIEF_SECONDS:
+            body = line.lstrip(PROGRESS)
+            result = _read(body, request)
+            if (result and result.failure) or time.monotonic() - started > BRIEF_SECONDS:
                 self._enforce_limits()
-
-        body = line.lstrip(PROGRESS)
-        result = _read(body, request)
         if cause := self._cause(result, garbled=bool(body) and not result):
             result = _failed(result, cause, request)
             if cause.failure != "timeout":

@@ -24,7 +24,8 @@ from ..protocol import Reply, Request, encodable
 from .shell import Shell
 from .tampering import Guard
 
-__builtins__ = dict(vars(builtins))  # a cell cannot replace `compile` or `eval` for this module
+# A private copy, so that no cell can replace `compile` or `eval` for this module.
+globals()["__builtins__"] = dict(vars(builtins))
 
 MOST_VALUE = 10_000  # characters
 INTERRUPTS = [getattr(signal, name) for name in ("SIGINT", "SIGBREAK") if hasattr(signal, name)]
@@ -99,7 +100,7 @@ class Cells:
         def compiled(node: Any, mode: str) -> CodeType:
             return compile(node, filename, mode, ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
 
-        tree = compile(source, filename, "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
+        tree: Any = compile(source, filename, "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
         return self._show(self._run(tree, source, compiled, request, progress), request)
 
     def _run_students(self, request: Request, progress: Callable[[], None]) -> str | None:

@@ -92,6 +92,8 @@ def _hint(error: BaseException, value: str) -> str:
         )
     if f"[Errno {errno.ENETDOWN}]" in value or "name resolution" in value:
         return "There is no network during grading."
+    if isinstance(error, BlockingIOError) or "can't start new thread" in value:
+        return "The notebook may have reached the limit on processes and threads."
     return ""
 
 

@@ -140,7 +140,7 @@ class Outputs:
         return True
 
     def _is_own_code(self, frame: FrameType | None) -> bool:
-        """Whether the nearest notebook code on the stack is this cell's, with no warning between."""
+        """Whether the nearest notebook code on the stack is this cell's, and did not just warn."""
         while frame and frame.f_globals.get("__name__") not in ("warnings", "_py_warnings"):
             if frame.f_globals is self._namespace:
                 code = frame.f_code

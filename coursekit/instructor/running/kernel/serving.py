@@ -63,11 +63,11 @@ class Kernel:
         move_home(start.folder)
         tempfile.tempdir = None
         self._cells.shell.move_to(start.folder)
-        _import_from_working_folder()
         random.seed(start.seed)
         if numpy_random := sys.modules.get("numpy.random"):
             numpy_random.seed(divmod(start.seed, 2**32))
         _limit_resources(self._limits)
+        _import_from_working_folder()
 
 
 def _import_from_working_folder() -> None:

@@ -63,6 +63,8 @@ class Hook(DisplayHook):
 
 class Shell(InteractiveShell):
     kernel = SimpleNamespace()  # by which pandas and others tell a notebook from a terminal
+    history_manager: Any
+    display_formatter: Any
     outputs: Outputs
     cell_names: dict[str, str]
     count: int | None = None
@@ -97,7 +99,11 @@ class Shell(InteractiveShell):
         if error := exc_tuple[1] if isinstance(exc_tuple, tuple) else sys.exception():
             self.report(error)
 
-    showsyntaxerror = showindentationerror = showtraceback
+    def showsyntaxerror(self, *args: Any, **options: Any) -> None:
+        self.showtraceback()
+
+    def showindentationerror(self) -> None:
+        self.showtraceback()
 
     def system(self, cmd: str) -> None:
         """A `!` line. IPython's own needs a terminal, and sleeps while it waits."""
@@ -138,6 +144,9 @@ def create_shell(folder: str) -> Shell:
     shell.cell_names = {}
     shell.input_transformer_manager = Transformer()
     shell.display_formatter = new_formatter(shell)
+    for kind, magics in shell.magics_manager.magics.items():
+        for name in list(magics):
+            shell.find_magic(name, kind)  # loads a lazy one now, or it would pass for tampering
     for installer in INSTALLERS:
         shell.register_magic_function(lambda line: print(NOT_INSTALLED), magic_name=installer)
     vars(builtins).update(get_ipython=shell.get_ipython, input=refuse_input)

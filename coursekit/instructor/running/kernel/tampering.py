@@ -14,7 +14,8 @@ from IPython.core.events import EventManager, available_events
 
 from .shell import Shell, Transformer, new_formatter
 
-__builtins__ = dict(vars(builtins))  # the functions below must work while builtins are patched
+# A private copy, because the functions below must work while builtins are patched.
+globals()["__builtins__"] = dict(vars(builtins))
 
 ABSENT = object()
 MONITORING_TOOLS = range(6)
