@@ -45,8 +45,8 @@ def mark_message(mark: Mark) -> str:
 
 
 def marks_text(marks: Sequence[Mark]) -> str:
-    return "\n".join(
-        f"- **{HEADLINES[mark.verdict]}:** "
+    return "\n\n".join(
+        f"**{HEADLINES[mark.verdict]}:** "
         f"{code(f'{mark.name} = {mark.given}' if mark.given else mark.name)}. "
         f"{mark_message(mark)}".rstrip()
         for mark in marks

@@ -14,7 +14,7 @@ import numpy as np
 from coursekit.problems.forms import Form, shape_words
 from coursekit.problems.functions import read_outputs, run_function, same_output
 from coursekit.problems.givens import freeze
-from coursekit.problems.markdown import Block, call_text, code, num, tex
+from coursekit.problems.markdown import Block, call_text, code, tex
 from coursekit.problems.plain import Plain, to_plain
 
 
@@ -126,7 +126,8 @@ class Number(_Rounded):
         return ""
 
     def answer_text(self) -> str:
-        return f"${num(self.key, max(self.places(self.key), 0))}$"
+        places = max(self.places(self.key), 0) if self.key else 0
+        return f"${round(self.key, places) + 0.0:.{places}f}$"
 
 
 @dataclass(eq=False, kw_only=True)

@@ -3,6 +3,8 @@
 import json
 import os
 import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,7 +17,7 @@ from coursekit.problems.marking import Verdict, is_blank
 from coursekit.problems.plain import Plain, describe
 from coursekit.problems.variants import FORMAT, normal_id, pick_variant, variants_file_name
 from coursekit.student.answers import collect
-from coursekit.student.output import Message, NotebookError, Shown, plain_text
+from coursekit.student.output import Message, NotebookError, Shown, current_cell, plain_text
 
 NO_ID = (
     'Your student id is missing. Type it between the quotes in student_id = "" at the top, '
@@ -51,6 +53,18 @@ def started() -> Started:
     return _started
 
 
+@contextmanager
+def _shown_not_raised() -> Iterator[None]:
+    """An error would halt Run All out of sight, since JupyterLab scrolls on to the last cell."""
+    try:
+        yield
+    except NotebookError as problem:
+        if current_cell() is None or "NBGRADER_EXECUTION" in os.environ:
+            raise
+        Message(f"**! {literal(str(problem))}**")
+
+
+@_shown_not_raised()
 def start(assignment: str, student_id: str | int) -> Message:
     """Open an assignment with the numbers that belong to this id."""
     global _started
@@ -74,6 +88,7 @@ def start(assignment: str, student_id: str | int) -> Message:
     )
 
 
+@_shown_not_raised()
 def show(question: str) -> Shown:
     """Show a question with your numbers, and return them."""
     variant = started().variant(question)
@@ -82,15 +97,20 @@ def show(question: str) -> Shown:
 
 def check(question: str) -> None:
     """Say whether each answer has a usable form. Whether it is right comes with the feedback."""
+    with _shown_not_raised():
+        _check(question, sys._getframe(1).f_globals)
+
+
+def _check(question: str, variables: Mapping[str, Any]) -> None:
     forms = [Form(**form) for form in started().variant(question)["forms"]]
     forms = [form for form in forms if form.kind != "written"]
-    answers = collect(sys._getframe(1).f_globals, {f.name: _request(f) for f in forms})
+    answers = collect(variables, {f.name: _request(f) for f in forms})
     reports = [_report(form, answers[form.name]) for form in forms]
     # Only Validate gets an error. Elsewhere it would stop Run All, or cost the other parts' marks.
     unready = [line for ready, line in reports if not ready]
     if unready and os.environ.get("NBGRADER_EXECUTION") == "validate":
         raise NotebookError(plain_text("\n".join(unready)).replace("`", ""))
-    Message("\n".join(f"- {line}" for _, line in reports))
+    Message("\n\n".join(line for _, line in reports))
 
 
 def _request(form: Form) -> dict[str, Any] | None:

@@ -10,7 +10,7 @@ import numpy as np
 from coursekit.problems.display import HEADLINES, marks_text, problem_text, solution_text
 from coursekit.problems.markdown import code, literal, num
 from coursekit.problems.marking import Mark, Verdict
-from coursekit.problems.question import Question, public
+from coursekit.problems.question import Givens, Problem, Question, public
 from coursekit.problems.topics import TOPICS
 from coursekit.student.output import Message, NotebookError, Shown
 from coursekit.student.practising import Result, find_question, mark_answers
@@ -29,14 +29,16 @@ class MockExam:
             raise NotebookError(f"The seed must be a whole number, 0 or more. It is {seed!r}.")
         if isinstance(questions, str) or len(questions) == 0:
             raise NotebookError("Give a list of question ids. ck.questions() shows them.")
-        self._questions = [find_question(question) for question in questions]
+        self._questions: list[Question] = [find_question(question) for question in questions]
         # A stream each, so that replacing one question leaves the others' numbers alone.
         streams = np.random.default_rng(seed).spawn(len(questions))
-        self._variants = [
+        self._variants: list[tuple[Givens, Problem]] = [
             question.new_variant(rng)
             for question, rng in zip(self._questions, streams, strict=True)
         ]
-        self._marks = [mark_answers(problem, (), {}) for _, problem in self._variants]
+        self._marks: list[list[Mark]] = [
+            mark_answers(problem, (), {}) for _, problem in self._variants
+        ]
 
     def show(self, number: int) -> Shown:
         """One question, without the title that would name its method."""
@@ -48,7 +50,7 @@ class MockExam:
         """Record the answers to one question, in place of any earlier ones."""
         position = self._position(number)
         self._marks[position] = mark_answers(self._variants[position][1], answers, named)
-        return Message("\n".join(map(_receipt, self._marks[position])))
+        return Message("\n\n".join(map(_receipt, self._marks[position])))
 
     def mark(self) -> Result:
         """The marks, the lessons to revisit with the costliest first, and what went wrong."""
@@ -106,5 +108,5 @@ def _points(marks: Sequence[Mark]) -> str:
 
 def _receipt(mark: Mark) -> str:
     if mark.verdict in (Verdict.BLANK, Verdict.UNUSABLE, Verdict.FAULT):
-        return f"- **{HEADLINES[mark.verdict]}:** {code(mark.name)}. {literal(mark.message)}"
-    return f"- **● Recorded, not yet marked:** {code(f'{mark.name} = {mark.given}')}"
+        return f"**{HEADLINES[mark.verdict]}:** {code(mark.name)}. {literal(mark.message)}"
+    return f"**● Recorded, not yet marked:** {code(f'{mark.name} = {mark.given}')}"

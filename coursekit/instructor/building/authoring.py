@@ -25,8 +25,8 @@ INSTRUCTIONS = """\
 1. Type your student id in the next cell, then choose **Run > Run All Cells**. Your own numbers \
 appear under each question.
 2. Put your answer in place of each `...`. You may work it out in code, and add cells.
-3. The cell after an answer says whether it is usable, not whether it is right. **Validate** \
-does the same for the whole notebook.
+3. The cell after an answer says whether it is usable, not whether it is right. A **Validate** \
+button, if your JupyterLab has one, does the same for the whole notebook.
 4. Save the notebook and hand it in. A later part that follows from your own earlier slip can \
 still earn its marks."""
 

@@ -17,7 +17,7 @@ class GradingExporter(NotebookExporter):
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
-        self._autograde: Any = self.parent
+        self._autograde = options["parent"]
         self._course = Course(Path(self._autograde.coursedir.root), self.config)
         self._course.layout = self._autograde.coursedir
         self._done: set[tuple[str, str]] = set()

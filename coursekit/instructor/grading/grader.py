@@ -77,8 +77,6 @@ class Grader:
             )
         if unknown := sorted(set(only) - set(students)):
             raise CourseError(f"There is no submission of {self.name} from {unknown[0]!r}.")
-        if not self.unconfined:
-            require_confinement(self.course)
         folder = records.records_folder(self.course, self.name)
         folder.mkdir(parents=True, exist_ok=True)
         try:
@@ -163,6 +161,8 @@ class Grader:
     ) -> Iterator[tuple[str, "Future[Graded]"]]:
         """Results as they finish. Only a few are ever in flight, which keeps memory flat."""
         jobs = self.jobs or _cores()
+        if not self.unconfined:
+            require_confinement(self.course)
         confined = not self.unconfined and confinement_problem() is None
         runner = make_runner(self.course, self._assignment.model_code(), confined)
         waiting = list(reversed(students))

@@ -15,10 +15,9 @@ _DATASET = re.compile(r"\bdatasets\.([a-z_]+)\(\)")
 # What coursekit and pandas import on first use, by a word that gives the use away.
 _LAZY_IMPORTS = {
     r"\bck\.": ["coursekit.student", "coursekit.datasets", "scipy.special", "scipy.linalg"],
-    r"\bck\.plot_|\.(plot|hist|boxplot)\b|%matplotlib": ["matplotlib.pyplot"],
-    r"\bck\.fit_(logistic|binary_opls)": ["statsmodels.discrete.discrete_model"],
+    r"\bck\.(plot_|show_figure)|\.(plot|hist|boxplot)\b|%matplotlib": ["matplotlib.pyplot"],
     r"\bck\.\w*(svm|margin|separable|one_versus)": ["sklearn.svm", "scipy.optimize"],
-    r"\bck\.\w*(tree|forest|bagging|boosting)": ["sklearn.tree"],
+    r"\bck\.(fit_knn|radial_kernel)": ["sklearn.neighbors", "scipy.spatial.distance"],
 }
 
 
