@@ -93,6 +93,25 @@ def test_a_late_penalty_and_a_changed_mark_are_explained(graded):
     assert "changed the automatic mark from 2 to 2.5. Marker's comment Nearly." in text
 
 
+@pytest.mark.parametrize(
+    ("downloaded", "returned"),
+    [
+        ("onetest_LATE_102_9002_mini-1.ipynb", "onetest_102_9002_mini-feedback.html"),
+        (
+            "Test One_77_assignsubmission_file/mini.ipynb",
+            "testone_77_assignsubmission_file_mini-feedback.html",
+        ),
+    ],
+)
+def test_the_zip_names_a_page_with_the_ids_of_the_download(course, downloaded, returned):
+    with ZipFile(course / "download.zip", "w") as download:
+        download.writestr(downloaded, json.dumps(solved(course, "t1")))
+    coursekit("collect", "mini", "download.zip", cwd=course)
+    coursekit("grade", "mini", "--unconfined", cwd=course)
+    coursekit("feedback", "mini", cwd=course)
+    assert list(zipped(course)) == [returned]
+
+
 def plain_notebook(answer):
     test = "assert double(1) == 2\n### BEGIN HIDDEN TESTS\nassert double(4242) == 8484, 'shh'\n"
     task = "Tidy your code.\n=== BEGIN MARK SCHEME ===\nOne for names.\n=== END MARK SCHEME ==="
