@@ -15,3 +15,4 @@ def configure(config: "Config") -> None:
     find_scripts_without_activation()
     # An exporter, since a preprocessor would never see a file that nbformat cannot read.
     config.Autograde.exporter_class = "coursekit.instructor.grading.exporter.GradingExporter"
+    config.ExportApp.plugin_class = "coursekit.instructor.lms.nbgrader_export.CompleteGradesOnly"

@@ -82,7 +82,7 @@ def standings(course: Course, name: str, register: Register | None = None) -> li
         late = deadline.lateness(student, *stored)
         standing.lateness = late.text
         standing.notes += filter(None, [late.note])
-        if standing.state == "not graded":
+        if standing.cause.startswith("there is no notebook"):  # Perhaps in a refused zip.
             standing.cause = deadline.receipts[student].problem or standing.cause
         if standing.state != "complete":
             continue

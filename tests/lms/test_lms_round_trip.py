@@ -1,0 +1,210 @@
+"""Simulated downloads and gradebooks, through collect, grade, settle and export."""
+
+import csv
+import io
+import json
+import zipfile
+from datetime import datetime
+
+import pytest
+from courses import coursekit, edit, gradebook, nbgrader, solved, submit
+
+from coursekit.instructor.course import Course
+from coursekit.instructor.standings import standings
+
+CANVAS = (
+    "Student,ID,SIS User ID,SIS Login ID,Section,Mini (77),Other (78)\r\n"
+    "    Points Possible,,,,,11.00,5\r\n"
+    '"One, José",101,007,s1,A,{},"4"\r\n'
+    '"Two, Sim",102,008,s2,A,{},\r\n'
+    '"Three, Sim",103,009,s3,A,{},\r\n'
+    '"Four, Sim",104,010,s4,A,3.5,\r\n'
+    '"Five, Sim",105,011,s5,A,EX,\r\n'
+)
+
+
+def zipped(files):
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, json.dumps(content) if isinstance(content, dict) else content)
+    return data.getvalue()
+
+
+def collect(course, files, roster=None, ok=True):
+    (course / "in.zip").write_bytes(zipped(files))
+    (course / "book.csv").write_bytes((roster or "").encode())
+    options = ["--roster", "book.csv"] if roster else []
+    return coursekit("collect", "mini", "in.zip", *options, cwd=course, ok=ok)
+
+
+def export(course, text, *options, ok=True):
+    (course / "book.csv").write_bytes(text.encode())
+    said = coursekit("export", "mini", "--into", "book.csv", *options, cwd=course, ok=ok)
+    return said, (course / "mini-grades.csv").read_bytes().decode() if ok else None
+
+
+def grade(course):
+    return coursekit("grade", "mini", "--unconfined", cwd=course)
+
+
+def standing(course):
+    return {each.student: each for each in standings(Course(course), "mini")}
+
+
+def folders(course):
+    return Course(course).students("mini")
+
+
+def set_policy(course):
+    edit(course / "coursekit.toml", "# time_zone", "time_zone")
+    edit(course / "coursekit.toml", "percent_per_day = 0", "percent_per_day = 10")
+
+
+def test_canvas_round_trip_with_holds_and_their_settlement(course):
+    set_policy(course)
+    inner = {
+        "w/a.ipynb": solved(course, "s2x"),
+        "__MACOSX/w/._a.ipynb": "x",
+        "w/timestamp.txt": "1",
+    }
+    files = {
+        "onejosé_101_9001_mini (1).ipynb": solved(course, " S1"),
+        "twosim_LATE_102_9002_work.zip": zipped(inner),
+        "threesim_103_9003_mini.ipynb": solved(course, "s1"),
+        "foursim_104_9004_mini.pdf": "%PDF",
+        "fivesim_105_9005_mini.ipynb": solved(course, "011"),
+    }
+    said = collect(course, files, CANVAS.format("", "", ""))
+    assert folders(course) == ["s1", "s2", "s3", "s4", "s5"]
+    assert "coursekit settle mini s3 --accept" in said and "'s2x'" in said and "mini.pdf" in said
+    assert [path.name for path in (course / "submitted/s2/mini").iterdir()] == ["mini.ipynb"]
+    grade(course)
+    said, filled = export(course, CANVAS.format("", "", ""))
+    assert filled == CANVAS.format(9, "", "")
+    assert "coursekit settle mini s2 --days-late N" in said
+
+    coursekit("settle", "mini", "s2", "--days-late", 2, cwd=course)
+    coursekit("settle", "mini", "s3", "--accept", cwd=course)
+    assert standing(course)["s3"].state == "out of date"
+    assert "0 collected, 5 unchanged" in collect(course, files)
+    grade(course)
+    assert export(course, CANVAS.format("", "", ""))[1] == CANVAS.format(9, 6.8, 9)
+
+    out_of_22 = CANVAS.replace("11.00", "22")
+    assert "--scale" in export(course, out_of_22.format("", "", ""), ok=False)[0]
+    assert export(course, out_of_22.format(1, "", ""), "--scale")[1] == out_of_22.format(
+        18, 13.6, 18
+    )
+    assert "overwrite" in export(course, CANVAS, "--out", "book.csv", ok=False)[0]
+    assert "--column" in export(course, CANVAS.replace("Mini", "Week"), ok=False)[0]
+
+    nbgrader("export", cwd=course)
+    rows = csv.DictReader((course / "grades.csv").read_text().splitlines())
+    assert [row["score"] for row in rows] == ["9.0", "6.8", "9.0", "", "9.0"]
+
+    collect(course, {"onejosé_101_9100_mini.ipynb": solved(course, "s1", line="")})
+    collect(course, files)
+    assert standing(course)["s1"].state == "out of date"
+
+
+@pytest.mark.parametrize(
+    ("path", "book"),
+    [
+        ("onesim_101_9_a.ipynb", "\ufeffTitle\n\nid;name;mini\n7;Sim One;{}\n;;\n"),
+        (
+            "Sim One_51_assignsubmission_file_/a.ipynb",
+            "Identifier,Full name,Email address,Grade,Maximum Grade\n"
+            "Participant 51,Sim One,s@example.org,{},11.00\n",
+        ),
+        (
+            "HW_9_s_1_attempt_2026-10-14-12-00-00_a.ipynb",
+            '"Last Name","Username","Mini [Total Pts: 11 Score] |13"\n"One","s_1","{}"\n',
+        ),
+        (
+            "12-67 - Sim One - Oct 14, 2026 900 PM - a.ipynb",
+            "OrgDefinedId,Username,Mini Points Grade <Numeric MaxPoints:11>,End-of-Line Indicator\n"
+            "#007,#s1,{},#\n",
+        ),
+    ],
+)
+def test_each_platform_needs_no_roster_until_export(course, path, book):
+    files = {path: solved(course, "007")}
+    if "attempt" in path:
+        files[path.replace("_a.ipynb", ".txt")] = "Name: Sim One (s_1)\n"
+    collect(course, files)
+    before = folders(course)
+    grade(course)
+    assert export(course, book.format(""))[1] == book.format(9)
+    collect(course, files, book.format(""))
+    assert folders(course) == before and len(before) == 1
+
+
+def test_namesakes_are_never_guessed_and_can_be_settled(course):
+    files = {
+        "Sim Twin_1_assignsubmission_file/a.ipynb": solved(course, "t1"),
+        "Sim Twin_2_assignsubmission_file/a.ipynb": solved(course, "oops"),
+    }
+    said = collect(course, files, "id,name\nt1,Sim Twin\nt2,Sim Twin\n")
+    assert folders(course) == ["Sim_Twin", "t1"] and "settle mini Sim_Twin --is t2" in said
+    grade(course)
+    coursekit("settle", "mini", "Sim_Twin", "--is", "t2", cwd=course)
+    assert "2 unchanged" in collect(course, files)
+    assert {s: each.score for s, each in standing(course).items()} == {"t1": 9, "t2": 9}
+    coursekit("settle", "mini", "t2", "--leave-out", cwd=course)
+    collect(course, files)
+    assert standing(course)["t2"].state == "not submitted"
+
+
+def test_awkward_ids_stay_text(course):
+    ids = ["x[1]", "Doe, Jane", "007", "José", "=1+1", "CON"]
+    collect(course, {f"class/mini ({n}).ipynb": solved(course, id) for n, id in enumerate(ids)})
+    assert folders(course) == ["007", "1_1", "Doe_Jane", "José", "student_CON", "x_1"]
+    coursekit("export", "mini", cwd=course)
+    rows = list(csv.DictReader((course / "mini-grades.csv").read_text("utf-8-sig").splitlines()))
+    assert {row["id"] for row in rows} == {*ids, "'=1+1"} - {"=1+1"}
+    assert {row["score"] for row in rows} == {""}
+
+
+def test_bad_archives_are_refused_by_name(course):
+    assert "../evil" in collect(course, {"../evil.ipynb": "x"}, ok=False)
+    assert "Nothing in" in collect(course, {f"{n}.ipynb": "{}" for n in "abc"}, ok=False)
+    assert folders(course) == []
+    many = zipped({f"{n}.ipynb": "" for n in range(2001)})
+    assert "big.zip unpacks to over" in collect(course, {"onesim_1_2_big.zip": many})
+
+
+def test_penalties_follow_due_dates_and_extensions(course):
+    set_policy(course)
+    early, late = (f"hw_s1_attempt_2026-10-{day}-08-00-00_a.ipynb" for day in (13, 16))
+    collect(course, {late: solved(course, "s1"), early: solved(course, "s1", line="")})
+    submit(course, "s2", solved(course, "s2")).with_name("timestamp.txt").write_text(
+        "2026-10-15 00:30:00 -0400"
+    )
+    assert "23:59 CDT" in coursekit("due", "mini", "Oct 14, 2026 11:59 PM", cwd=course)
+    grade(course)
+    assert [each.score for each in standing(course).values()] == [6.8, 9]
+    with gradebook(course) as book:
+        stored = book.find_submission("mini", "s1")
+        assert stored.timestamp == datetime(2026, 10, 16, 13)
+        assert stored.late_submission_penalty == pytest.approx(2.2)
+    coursekit("due", "mini", "2026-10-15 12:00", "--student", "s1", cwd=course)
+    assert standing(course)["s1"].score == 7.9
+
+    edit(course / "coursekit.toml", "percent_per_day = 10", "percent_per_day = 0")
+    with (course / "nbgrader_config.py").open("a") as config:
+        config.write('c.LateSubmissionPlugin.penalty_method = "zero"\n')
+    assert standing(course)["s1"].score == 0
+
+
+def test_the_exchange_still_works(course, tmp_path):
+    exchange, home = tmp_path / "exchange", tmp_path / "home"
+    (home / "mini").mkdir(parents=True)
+    exchange.mkdir()
+    (home / "mini/mini.ipynb").write_text(json.dumps(solved(course, "s1")))
+    options = f"--Exchange.root={exchange}", f"--Exchange.cache={tmp_path / 'cache'}"
+    nbgrader("release_assignment", "mini", *options, cwd=course)
+    nbgrader("submit", "mini", "--course=hdstats", *options, cwd=home)
+    nbgrader("collect", "mini", *options, cwd=course)
+    grade(course)
+    assert [each.score for each in standing(course).values()] == [9]
