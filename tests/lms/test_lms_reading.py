@@ -60,3 +60,9 @@ def test_unusable_rosters_name_the_cause(tmp_path, text, cause):
     (tmp_path / "r.csv").write_text(text)
     with pytest.raises(CourseError, match=cause):
         read_roster(tmp_path / "r.csv")
+
+
+def test_canvas_rows_that_are_not_students_in_any_column_order(tmp_path):
+    text = 'HW,ID,Student\n10,,Points Possible\n,101.0,"One, Sim"\n,9,"Student, Test"\n5,Total,\n'
+    (tmp_path / "r.csv").write_text(text)
+    assert [person.keys for person in read_roster(tmp_path / "r.csv")] == [[("canvas", "101")]]

@@ -7,7 +7,8 @@ import zipfile
 from datetime import datetime
 
 import pytest
-from courses import coursekit, edit, gradebook, nbgrader, solved, submit
+from courses import coursekit, edit, gradebook, nbgrader, released, solved, submit
+from nbformat.v4 import new_code_cell, new_notebook
 
 from coursekit.instructor.course import Course
 from coursekit.instructor.standings import standings
@@ -208,3 +209,24 @@ def test_the_exchange_still_works(course, tmp_path):
     nbgrader("collect", "mini", *options, cwd=course)
     grade(course)
     assert [each.score for each in standing(course).values()] == [9]
+
+
+def test_a_plain_course_graded_by_stock_nbgrader(tmp_path):
+    def code(name, source, **role):
+        flags = {"grade": False, "solution": False, "locked": False, "schema_version": 3}
+        return new_code_cell(source, metadata={"nbgrader": flags | role | {"grade_id": name}})
+
+    answer = code("answer", "### BEGIN SOLUTION\nx = 1\n### END SOLUTION", solution=True)
+    notebook = new_notebook(cells=[answer, code("test", "assert x == 1", grade=True, points=11)])
+    (tmp_path / "source/mini").mkdir(parents=True)
+    (tmp_path / "source/mini/p1.ipynb").write_text(json.dumps(notebook))
+    nbgrader("generate_assignment", "mini", cwd=tmp_path)
+    work = released(tmp_path, notebook="p1")
+    work["cells"][0]["source"] = "x = 1"
+    collect(tmp_path, {"onejosé_101_1_mine.ipynb": work})
+    nbgrader("autograde", "mini", cwd=tmp_path)
+    assert export(tmp_path, CANVAS.format("", "", ""))[1] == CANVAS.format(11, "", "")
+
+    work["cells"][0]["source"] = "x = 2"
+    collect(tmp_path, {"onejosé_101_2_mine.ipynb": work})
+    assert standing(tmp_path)["onejosé_101"].state == "out of date"

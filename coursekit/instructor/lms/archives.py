@@ -1,5 +1,6 @@
 """Listing and unpacking a zip or a folder, within limits and never outside the target."""
 
+import io
 import os
 import re
 import shutil
@@ -43,7 +44,7 @@ def members_of(source: Path, most_mb: int, most_files: int) -> Iterator[list[Mem
     if source.is_dir() or source.suffix.lower() == ".ipynb":
         files = files_in(source) if source.is_dir() else {source.name: source}
         yield checked(
-            Member(name, path.stat().st_size, path.stat().st_mtime, partial(open, path, "rb"))
+            Member(name, path.stat().st_size, path.stat().st_mtime, partial(io.FileIO, path))
             for name, path in files.items()
         )
         return

@@ -4,7 +4,7 @@ import re
 
 from coursekit.instructor.errors import CourseError
 from coursekit.instructor.lms.person import words
-from coursekit.instructor.lms.roster import column_called, column_meanings, letters
+from coursekit.instructor.lms.roster import column_called, column_meanings, points_rows
 from coursekit.instructor.lms.sheet import Sheet
 
 MOST_NAMED = 15
@@ -46,7 +46,7 @@ def find_column(sheet: Sheet, name: str, wanted: str | None) -> int:
 def column_maxima(sheet: Sheet, column: int) -> set[float]:
     """Empty if the file does not say."""
     texts = _MAXIMUM.findall(sheet.headings[column])
-    texts += [row[column] for row in sheet.body if letters(row[0]) == "pointspossible"]
+    texts += [row[column] for row in points_rows(sheet)]
     if (beside := column_called(sheet, "Maximum Grade")) is not None:
         texts += [row[beside] for row in sheet.body]
     maxima = {text: read_number(text) for text in texts if text}

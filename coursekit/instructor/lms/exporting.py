@@ -85,7 +85,7 @@ def export_into(
             theirs[owners[each.student]].append(each)
         factor = _factor(sheet, column, everyone[0].max_score, scale, exported)
 
-        filled = {}
+        filled: dict[int, str] = {}
         for row in sheet.body:
             if row.line in people:
                 text = _cell(theirs[entries[people[row.line]]], row[column], factor, exported)

@@ -22,7 +22,8 @@ _HEADINGS = {
 }
 _MEANINGS = {heading: kind for kind, headings in _HEADINGS.items() for heading in headings.split()}
 _ID_KINDS = (*OWN_KINDS, "canvas", "moodle")
-_NOT_STUDENTS = ("pointspossible", "manualposting", "studenttest", "teststudent")
+_CANVAS_TEST_STUDENT = ("studenttest", "teststudent")
+_NOT_IDS = ("", "n/a", "total", "average", "points possible", "manual posting")
 _ROUNDED_BY_EXCEL = re.compile(r"\d[.,]\d+E\+\d+|\dE\+\d+", re.I)
 
 
@@ -44,6 +45,11 @@ def column_called(sheet: Sheet, heading: str) -> int | None:
     return next(found, None)
 
 
+def points_rows(sheet: Sheet) -> list[Row]:
+    """Canvas gives each column's maximum in a row below the headings."""
+    return [row for row in sheet.body[:3] if "pointspossible" in map(letters, row.cells)]
+
+
 def column_meanings(sheet: Sheet) -> dict[int, str]:
     """The columns that say who a row is about."""
     if sheet.top is None:
@@ -53,8 +59,7 @@ def column_meanings(sheet: Sheet) -> dict[int, str]:
             return {0: "id", 1: "name"}
     spelt = [letters(heading) for heading in sheet.headings]
     meanings = {column: _MEANINGS[each] for column, each in enumerate(spelt) if each in _MEANINGS}
-    has_points_row = any(letters(row[0]) == "pointspossible" for row in sheet.body[:3])
-    is_canvas = has_points_row or {"sisuserid", "sisloginid"} & set(spelt)
+    is_canvas = points_rows(sheet) or {"sisuserid", "sisloginid"} & set(spelt)
     if is_canvas or {"student", "id", "section"} <= set(spelt):
         meanings = {column: "canvas" if kind == "id" else kind for column, kind in meanings.items()}
     if not set(meanings.values()) & set(_ID_KINDS):
@@ -72,9 +77,8 @@ def people_by_line(sheet: Sheet) -> dict[int, Person]:
     by_keys: dict[frozenset[Key], Person] = {}
     for row in sheet.body:
         person = Person(_name(row, meanings), list(_keys(sheet, row, meanings)), on_roster=True)
-        if not person.keys or letters(row[0]) in _NOT_STUDENTS[:2]:
-            continue
-        if letters(person.name) in _NOT_STUDENTS and not person.ids_of("number"):
+        is_test_student = letters(person.name) in _CANVAS_TEST_STUDENT and person.ids_of("canvas")
+        if not person.keys or (is_test_student and not person.ids_of("number")):
             continue
         first = by_keys.setdefault(frozenset(map(_spelt, person.keys)), person)
         people[row.line] = first if words(first.name) == words(person.name) else person
@@ -82,6 +86,10 @@ def people_by_line(sheet: Sheet) -> dict[int, Person]:
         raise CourseError(f"{sheet.path} lists no students. Export it again.")
     _drop_shared_ids(sheet, people)
     return people
+
+
+def _is_filler(text: str) -> bool:
+    return text.casefold().strip("-#:") in _NOT_IDS
 
 
 def _spelt(key: Key) -> Key:
@@ -95,14 +103,15 @@ def _name(row: Row, meanings: dict[int, str]) -> str:
 
 def _keys(sheet: Sheet, row: Row, meanings: dict[int, str]) -> Iterator[Key]:
     cells = [(kind, row[column]) for column, kind in meanings.items() if kind in _ID_KINDS]
-    cells = [(kind, text) for kind, text in cells if words(text) not in ([], ["n", "a"])]
+    cells = [(kind, text) for kind, text in cells if not _is_filler(text)]
     whole = [(kind, text) for kind, text in cells if not _ROUNDED_BY_EXCEL.fullmatch(text)]
     if cells and not whole:
         raise CourseError(
             f"{sheet.path}, line {row.line}: a spreadsheet has rounded the id to {cells[0][1]}. "
             "Export the file again, and use it without saving it in the spreadsheet."
         )
-    for kind, text in whole:
+    for kind, cell in whole:
+        text = re.sub(r"^(\d+)\.0$", r"\1", cell)
         participant = re.fullmatch(r"\D+?(\d+)", text)
         if kind == "moodle" and column_called(sheet, "Grade") is not None and participant:
             yield kind, participant[1]
