@@ -272,8 +272,8 @@ def shrinkage_name(recipe: str) -> Problem:
             shuffle=False,
             answer=next(name for name in RECIPES if RECIPES[name] == recipe),
             steps=[
-                r"Ridge a has one $\lambda$, and ridge b has one for each response. Ridge c follows "
-                "either with least squares on the scores.",
+                r"Ridge a has one $\lambda$, and ridge b has one for each response. Ridge c "
+                "follows either with least squares on the scores.",
                 r"OPLS takes its directions from $\hat\Sigma_{xy}$, with a response's own score "
                 "in OPLS a and all the scores in OPLS b. PCR takes its directions from $x$ alone. "
                 "The marginal estimator fits one predictor at a time.",
