@@ -1,8 +1,9 @@
 """Support vector machines with a polynomial or a radial kernel."""
 
+import warnings
+from contextlib import suppress
 from dataclasses import dataclass
 from math import comb
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,20 +24,22 @@ from coursekit.formulas.kernels import Polynomial, Radial
 from coursekit.formulas.least_squares import centre
 from coursekit.formulas.margins import slack_and_support
 from coursekit.formulas.svm_solver import (
-    LARGEST_STORED_KERNEL,
-    libsvm_weights,
+    NEAR_FENCE,
+    TOLERANCE,
+    best_intercept,
+    duality_gap,
     not_converged,
-    optimal_intercept,
-    solve_by_interior_point,
+    solve,
+    take_in_more,
+    weights_for_gram,
 )
 
 Kernel = Polynomial | Radial
 
-# libsvm keeps the kernel in single precision, which limits how closely it can meet the conditions.
-_TOLERANCE = 1e-4
 _BLOCK_ENTRIES = 2**17
-# An interior-point step costs about (cases) x (features)^2. Past this a fit would take minutes.
-_MOST_WORK = 4e9
+_LARGEST_STORED_KERNEL = 3000
+_MOST_MONOMIAL_ENTRIES = 10**7
+_MOST_SUPPORT_VECTORS = 10_000  # for a fit that libsvm cannot finish
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -85,29 +88,22 @@ class KernelSVM(Shown):
 
 def fit_kernel_svm(data: Grouped, lam: float, kernel: Kernel) -> KernelSVM:
     X, z, cost = data.X, 2.0 * data.codes - 1, 1 / (2 * lam)
-    n, p = X.shape
     weights, scores = _by_libsvm(kernel, X, z, cost)
-    intercept = optimal_intercept(scores, z, weights, cost, _TOLERANCE)
-    squared_norm, monomial_slopes = weights @ scores, None
-    if intercept is None and isinstance(kernel, Polynomial):
-        count = comb(p + kernel.degree, p)
-        if count <= 5000 and n * count * min(n, count) <= _MOST_WORK:
-            mean, features = centre(kernel.monomials(X))
-            at_mean, monomial_slopes, weights = solve_by_interior_point(features, z, cost)
-            shift = float(mean @ monomial_slopes)
-            intercept, scores = at_mean - shift, features @ monomial_slopes + shift
-            squared_norm = monomial_slopes @ monomial_slopes
-    if intercept is None and n**3 <= _MOST_WORK:
-        weights, scores = _by_eigenvectors(kernel(X, X), z, cost)
-        intercept = optimal_intercept(scores, z, weights, cost, _TOLERANCE)
-        squared_norm = weights @ scores
-    if intercept is None:
-        raise not_converged()
+    squared_norm, monomial_slopes = float(weights @ scores), None
+    # A large lam leaves the penalty a tiny part of the objective, so the gap must beat it too.
+    if not _is_optimal(scores, z, weights, cost, at_most=10 * TOLERANCE * squared_norm):
+        if isinstance(kernel, Polynomial) and _has_few_monomials(kernel, *X.shape):
+            weights, scores, monomial_slopes = _by_monomials(kernel, X, z, cost)
+            squared_norm = float(monomial_slopes @ monomial_slopes)
+        else:
+            weights, scores = _by_gram(kernel, X, z, cost, scores)
+            squared_norm = float(weights @ scores)
+    intercept = best_intercept(scores, z)
     slack, support = slack_and_support(z, intercept + scores, weights)
     return KernelSVM(
         kernel=kernel,
         lam=lam,
-        intercept=float(intercept),
+        intercept=intercept,
         support=support,
         weights=weights[support],
         support_vectors=X[support],
@@ -120,33 +116,77 @@ def fit_kernel_svm(data: Grouped, lam: float, kernel: Kernel) -> KernelSVM:
 
 
 def _by_libsvm(kernel: Kernel, X: Matrix, z: Vector, cost: float) -> tuple[Vector, Vector]:
-    """The weights, and the training cases' ESP without the intercept."""
-    limits: dict[str, Any] = {"steps": 20_000 + 100 * len(z), "tol": 1e-5 * np.clip(cost, 1e-6, 1)}
-    if len(X) <= LARGEST_STORED_KERNEL:
-        gram = kernel(X, X)
-        weights = libsvm_weights(gram, z, cost, kernel="precomputed", **limits)
-        return weights, gram @ weights
-    if isinstance(kernel, Radial):
-        weights = libsvm_weights(X - X[0], z, cost, kernel="rbf", gamma=kernel.gamma, **limits)
+    """Weights, and the training cases' ESP without the intercept. Quick, but not always optimal.
+
+    libsvm keeps the kernel in single precision, and crawls on raw data or under a small lam.
+    """
+    from sklearn import config_context
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.svm import SVC
+
+    stored = len(X) <= _LARGEST_STORED_KERNEL
+    machine = SVC(C=cost, tol=1e-6 * np.clip(cost, 1e-6, 1), max_iter=20_000 + 100 * len(z))
+    if stored:
+        machine.set_params(kernel="precomputed")
+        data = kernel(X, X)
+    elif isinstance(kernel, Radial):
+        machine.set_params(gamma=kernel.gamma)
+        data = X - X[0]
     else:
-        settings: dict[str, Any] = {
-            "kernel": "poly",
-            "degree": kernel.degree,
-            "gamma": 1,
-            "coef0": 1,
-        }
-        weights = libsvm_weights(X, z, cost, **settings, **limits)
-    used = weights != 0
-    return weights, _expansion(kernel, X, X[used], weights[used]) if used.any() else 0 * z
+        machine.set_params(kernel="poly", degree=kernel.degree, gamma=1, coef0=1)
+        data = X
+    weights = np.zeros(len(z))
+    with warnings.catch_warnings(), config_context(assume_finite=True):
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        with suppress(ValueError):  # the kernel overflowed single precision
+            used = machine.fit(data, z).support_
+            weights[used] = machine.dual_coef_[0]
+    weights[np.abs(weights) < 1e-12 * np.abs(weights).max()] = 0
+    if stored or not weights.any():
+        return weights, data @ weights if stored else np.zeros(len(z))
+    return weights, _expansion(kernel, X, X[used], weights[used])
 
 
-def _by_eigenvectors(gram: Matrix, z: Vector, cost: float) -> tuple[Vector, Vector]:
-    """The same, from the linear SVM on features whose inner products are the kernel."""
-    values, vectors = np.linalg.eigh(gram)
-    kept = values > values[-1] * 1e-15
-    _, features = centre(vectors[:, kept] * np.sqrt(values[kept]))
-    weights = solve_by_interior_point(features, z, cost).weights
-    return weights, gram @ weights
+def _by_monomials(
+    kernel: Polynomial, X: Matrix, z: Vector, cost: float
+) -> tuple[Vector, Vector, Vector]:
+    """The same from the linear SVM on the kernel's monomials, and their slopes."""
+    mean, features = centre(kernel.monomials(X))
+    _, slopes, weights, gap = solve(features, z, cost)
+    if gap > TOLERANCE:
+        raise not_converged()
+    return weights, features @ slopes + mean @ slopes, slopes
+
+
+def _by_gram(
+    kernel: Kernel, X: Matrix, z: Vector, cost: float, rough_scores: Vector
+) -> tuple[Vector, Vector]:
+    """The same from the kernel matrix of the cases near or past their fence."""
+    agreement, weights = z * (rough_scores + best_intercept(rough_scores, z)), np.zeros(len(z))
+    chosen = ~(agreement > NEAR_FENCE)
+    chosen[[z.argmin(), z.argmax()]] = True
+    while chosen.sum() <= _MOST_SUPPORT_VECTORS:
+        weights[chosen] = weights_for_gram(kernel(X[chosen], X[chosen]), z[chosen], cost)
+        scores = _expansion(kernel, X, X[chosen], weights[chosen])
+        if not take_in_more(chosen, scores, z):
+            if not _is_optimal(scores, z, weights, cost):
+                raise not_converged()
+            return weights, scores
+    raise ValueError(
+        f"Over {_MOST_SUPPORT_VECTORS:,} cases lie near or past a fence, too many to fit "
+        "accurately with this kernel and lam. Fit a random sample of the cases."
+    )
+
+
+def _is_optimal(
+    scores: Vector, z: Vector, weights: Vector, cost: float, at_most: float = np.inf
+) -> bool:
+    gap, loss = duality_gap(scores, z, weights, cost)
+    return gap <= min(at_most, TOLERANCE * (loss + float(weights @ scores) / 2))
+
+
+def _has_few_monomials(kernel: Polynomial, n: int, p: int) -> bool:
+    return comb(p + kernel.degree, p) * max(n, p) <= _MOST_MONOMIAL_ENTRIES
 
 
 def _expansion(kernel: Kernel, X: Matrix, support_vectors: Matrix, weights: Vector) -> Vector:

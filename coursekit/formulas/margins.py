@@ -19,7 +19,7 @@ from coursekit.formulas.inputs import (
 )
 from coursekit.formulas.least_squares import centre, principal_axes
 from coursekit.formulas.logistic import esp as linear_esp
-from coursekit.formulas.svm_solver import column_spread
+from coursekit.formulas.svm_solver import ON_FENCE, column_spread
 
 __all__ = [
     "fence_gap",
@@ -134,8 +134,8 @@ def is_separable(X: Cases, z: ArrayLike) -> bool:
 def slack_and_support(z: Vector, esp: Vector, weights: Vector) -> tuple[Vector, Positions]:
     """A fit's slacks, and its cases on or past their fence (whether or not they need a weight)."""
     past_fence = 1 - z * esp
-    support = np.flatnonzero((weights != 0) | (past_fence > -1e-9))
-    return np.where(past_fence > 1e-9, past_fence, 0), support
+    support = np.flatnonzero((weights != 0) | (past_fence > -ON_FENCE))
+    return np.where(past_fence > ON_FENCE, past_fence, 0), support
 
 
 def _length(slopes: Cases) -> float:

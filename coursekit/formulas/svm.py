@@ -29,13 +29,7 @@ from coursekit.formulas.margins import (
     signed_distance,
     slack_and_support,
 )
-from coursekit.formulas.svm_solver import (
-    Solution,
-    column_spread,
-    not_converged,
-    solve_by_interior_point,
-    solve_by_libsvm,
-)
+from coursekit.formulas.svm_solver import TOLERANCE, Solution, column_spread, not_converged, solve
 
 __all__ = ["fit_hard_margin", "fit_lasso_svm", "fit_svm"]
 
@@ -147,15 +141,14 @@ def _fit_linear(data: Grouped, lam: float) -> LinearSVM:
     z = 2.0 * data.codes - 1
     mean, centred = centre(data.X)
     cost = 1 / (2 * lam) if lam else np.inf
-    solution = solve_by_libsvm(centred, z, cost)
-    if solution is None:
+    intercept, slopes, weights, gap = solve(centred, z, cost)
+    if gap > TOLERANCE:
         if lam == 0 and not is_separable(centred, z):
             raise ValueError(
                 "No hyperplane separates the two groups, so there is no hard margin. "
                 "Use the soft margin, fit_svm(X, z, lam)."
             )
-        solution = solve_by_interior_point(centred, z, cost)
-    intercept, slopes, weights = solution
+        raise not_converged()
     slack, support = slack_and_support(z, intercept + centred @ slopes, weights)
     return LinearSVM(
         method=f"Linear SVM, lam = {lam:g}" if lam else "Hard margin classifier",
@@ -183,10 +176,10 @@ def fit_lasso_svm(X: Cases, z: ArrayLike, lam: float) -> MarginClassifier:
     lam = as_positive(lam, "lam")
     signs = 2.0 * data.codes - 1
     mean, centred = centre(data.X)
-    intercept, slopes, weights = _solve_lasso(centred, signs, lam)
+    intercept, slopes, weights, _ = _solve_lasso(centred, signs, lam)
     slack, support = slack_and_support(signs, intercept + centred @ slopes, weights)
     objective = float(slack.sum() + lam * np.abs(slopes).sum())
-    if abs(objective - signs @ weights) > 1e-6 * objective:  # the duality gap
+    if abs(objective - signs @ weights) > TOLERANCE * objective:  # the duality gap
         raise not_converged()
     return MarginClassifier(
         method=f"Lasso-SVM, lam = {lam:g}",

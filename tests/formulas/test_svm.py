@@ -173,3 +173,54 @@ def test_kernels_follow_their_definitions():
 def test_bad_input_names_its_cause(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def assert_kernel_fit_optimal(x, y, lam, **options):
+    fit, z = ck.fit_svm(x, y, lam, **options), np.where(y, 1, -1)
+    alpha = z[fit.support] * fit.weights
+    assert ((alpha >= 0) & (alpha <= 1 / (2 * lam))).all()
+    assert abs(fit.weights.sum()) < 1e-7 * alpha.sum()
+    norm = fit.weights @ fit.kernel(fit.support_vectors, fit.support_vectors) @ fit.weights
+    primal = ck.hinge_loss(z, fit.esp(x)).sum() + lam * norm
+    assert_allclose(primal, lam * (2 * alpha.sum() - norm), rtol=2e-6, atol=1e-8)
+
+
+def test_genes_that_barely_tell_the_groups_apart_are_solved():
+    tumours = ck.datasets.khan().query("split == 'train'")
+    genes = (74, 90, 529, 1117, 1297, 1411, 1708, 1716, 1728, 1876, 2122, 2201)
+    assert_optimal(tumours[[f"g{gene}" for gene in genes]], tumours.tumor == 3, 1)
+
+
+@pytest.mark.parametrize("gamma", [0.01, 0.03, 0.1, 0.3, 1])
+def test_a_group_hidden_inside_another_is_solved_in_every_fold(gamma):
+    x = standardised(PENGUINS[["bill_depth_mm", "body_mass_g"]])
+    y, folds = PENGUINS.species == "Chinstrap", ck.random_folds(len(x), 5, seed=1)
+    for kept in (folds != fold for fold in range(6)):  # the last keeps every case
+        assert_kernel_fit_optimal(x[kept], y[kept], 0.5, kernel="radial", gamma=gamma)
+
+
+@pytest.mark.parametrize(
+    "options", [{"kernel": "radial", "gamma": 0.1}, {"kernel": "polynomial", "degree": 3}]
+)
+def test_thousands_of_overlapping_cases_are_solved_under_a_small_penalty(options):
+    rng = np.random.default_rng(10)
+    y = rng.random(2000) < 0.3
+    assert_kernel_fit_optimal(rng.normal(size=(2000, 2)) + 0.3 * y[:, None], y, 1e-3, **options)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_resampled_real_data_is_solved_at_any_penalty(seed):
+    rng = np.random.default_rng(seed)
+    table, groups = list(RAW.values())[seed % 3]
+    rows = rng.integers(len(table), size=rng.integers(40, 150))
+    x, y = table.to_numpy(float)[rows, : rng.integers(1, 4)], groups.to_numpy()[rows]
+    lam, scaled = 10 ** rng.uniform(-4, 4), (x - x.mean(axis=0)) / x.std(axis=0)
+    assert_optimal(x, y, lam)
+    assert_kernel_fit_optimal(scaled, y, lam, kernel="polynomial", degree=1 + seed % 4)
+    for cases in (x, scaled):
+        assert_kernel_fit_optimal(cases, y, lam, kernel="radial", gamma=10 ** rng.uniform(-3, 1))
+
+
+def test_useless_predictors_get_slopes_of_exactly_zero():
+    fit = ck.fit_svm([1, 2, 3, 4, 2.5], [-1, -1, -1, -1, 1], lam=0.1)
+    assert (fit.intercept, fit.slopes.tolist(), fit.half_width) == (-1, [0], np.inf)
