@@ -61,4 +61,4 @@ def rows() -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    sys.exit(report(row._replace(target="none") if "inf" in row.target else row for row in rows()))
+    sys.exit(report(rows()))

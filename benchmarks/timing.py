@@ -3,6 +3,7 @@
 import time
 import tracemalloc
 from collections.abc import Callable, Iterable
+from math import inf
 from timeit import Timer
 from typing import NamedTuple, TypeAlias
 
@@ -17,7 +18,7 @@ class Row(NamedTuple):
     peer: str
     result: str
     target: str
-    met: bool
+    met: bool | None  # None if there is no target
 
 
 def best_times(*calls: Call, rounds: int = 5) -> list[float]:
@@ -37,8 +38,8 @@ def ratio_row(name: str, ours: float, peer: float, at_most: float) -> Row:
     """Two times in seconds, against a limit on ours / peer."""
     ratio = ours / peer
     our_ms, peer_ms = (f"{seconds * 1000:,.3f} ms" for seconds in (ours, peer))
-    target = "none" if at_most == float("inf") else f"<= {at_most:g}x"
-    return Row(name, our_ms, peer_ms, f"{ratio:.3g}x", target, ratio <= at_most)
+    target, met = ("none", None) if at_most == inf else (f"<= {at_most:g}x", ratio <= at_most)
+    return Row(name, our_ms, peer_ms, f"{ratio:.3g}x", target, met)
 
 
 def compare(name: str, ours: Call, peer: Call, at_most: float, rounds: int = 5) -> Row:
@@ -64,6 +65,7 @@ def report(rows: Iterable[Row]) -> int:
     print("| case | coursekit | peer | result | target | met |\n|---|--:|--:|--:|--:|---|")
     missed = False
     for *cells, met in rows:
-        print("|", " | ".join(map(str, cells)), "| yes |" if met else "| **no** |", flush=True)
-        missed |= not met
+        verdict = "n/a" if met is None else "yes" if met else "**no**"
+        print("|", " | ".join(map(str, [*cells, verdict])), "|", flush=True)
+        missed |= met is not None and not met
     return int(missed)
