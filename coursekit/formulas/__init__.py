@@ -1,30 +1,7 @@
 """The mathematics, a module a topic. Nothing here prints, plots or touches a file."""
 
-from coursekit.formulas import (
-    bagging,
-    binary_opls,
-    boosting,
-    bootstrap,
-    cart,
-    coefficient_tables,
-    conditions,
-    discriminant,
-    error_rates,
-    kernels,
-    least_squares,
-    logistic,
-    margins,
-    moments,
-    multiclass,
-    multiple_testing,
-    neighbours,
-    regression,
-    roc,
-    shrinkage,
-    svm,
-    trees,
-    validation,
-)
+import inspect
+
 from coursekit.formulas.bagging import *
 from coursekit.formulas.binary_opls import *
 from coursekit.formulas.boosting import *
@@ -49,27 +26,9 @@ from coursekit.formulas.svm import *
 from coursekit.formulas.trees import *
 from coursekit.formulas.validation import *
 
-__all__: list[str] = []
-__all__ += bagging.__all__
-__all__ += boosting.__all__
-__all__ += cart.__all__
-__all__ += conditions.__all__
-__all__ += trees.__all__
-__all__ += coefficient_tables.__all__
-__all__ += discriminant.__all__
-__all__ += error_rates.__all__
-__all__ += logistic.__all__
-__all__ += multiple_testing.__all__
-__all__ += neighbours.__all__
-__all__ += roc.__all__
-__all__ += validation.__all__
-__all__ += binary_opls.__all__
-__all__ += bootstrap.__all__
-__all__ += kernels.__all__
-__all__ += least_squares.__all__
-__all__ += margins.__all__
-__all__ += moments.__all__
-__all__ += multiclass.__all__
-__all__ += regression.__all__
-__all__ += shrinkage.__all__
-__all__ += svm.__all__
+
+def __getattr__(name: str) -> list[str]:
+    """Supplies `__all__`. Assigning a computed list would hide the names from type checkers."""
+    if name != "__all__":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return [key for key, item in globals().items() if key[0] != "_" and not inspect.ismodule(item)]

@@ -142,8 +142,9 @@ def fit_tree(
 ) -> TreeFit:
     """Split by RSS or Gini until every leaf is pure, has at most 5 cases or is at `max_depth`.
 
-    Labels, and the codes 0/1 and -1/1, give a classification tree; other numbers give a
-    regression tree; `kind` overrides both. Columns of text are split by sets of categories.
+    Labels, and the codes 0/1 and -1/1, give a classification tree, and measurements a regression
+    tree. Codes such as 1, 2, 3 could be either, so they need `kind`. Columns of text are split by
+    sets of categories.
 
     >>> fit_tree({"Age": [1, 2, 3, 7, 8, 9]}, ["no", "no", "no", "yes", "yes", "yes"]).to_list()
     ['Age < 5', 'no', 'yes']

@@ -17,7 +17,7 @@ _HEADER = re.compile(r"(\w+ )?(estimate|coef|coefficient)\b\.?(?! estimates)( |$
 _HEADER_WITH_ERRORS = re.compile(_HEADER.pattern + r"(std|standard|s\.?e\b)", re.I)
 _FOOTER = re.compile(
     r"signif\. codes|\(dispersion|null deviance|residual deviance|aic:|pr\(>|possibly complete"
-    r"|complete separation|number of (cases|fisher)|scale factor|degrees of freedom",
+    r"|complete separation|number of (cases|fisher)|scale factor|degrees of freedom|dtype:",
     re.I,
 )
 _OTHER_MODEL = re.compile(r"\bt value|P>\|t\||\b(probit|cloglog|poisson|mnlogit)\b", re.I)
@@ -27,7 +27,7 @@ def read_coefficients(table: Any) -> LogisticFit:
     """The fit described by a pasted coefficient table, or by a fitted statsmodels result.
 
     Text may be laid out as the review sheet, R's `summary` or statsmodels prints it, with or
-    without the lines around the table. The groups are called 0 and 1.
+    without the lines around the table. A data frame will do too. The groups are called 0 and 1.
 
     >>> fit = read_coefficients('''
     ...     Label     Estimate  Std. Error  Est/SE  p-value
@@ -37,6 +37,10 @@ def read_coefficients(table: Any) -> LogisticFit:
     >>> fit.rho({"Left": 131, "Bottom": 9}).round(4)
     array([0.8543])
     """
+    if isinstance(table, pd.DataFrame):
+        table = table.rename_axis(index=None, columns=None).to_string(float_format="{:.17g}".format)
+    elif hasattr(table, "as_text"):  # a statsmodels summary
+        table = table.as_text()
     labels, estimates, errors = _from_text(table) if isinstance(table, str) else _from_result(table)
     constants = [row for row, label in enumerate(labels) if label.lower() in _CONSTANTS]
     if len(constants) != 1 or len(labels) < 2 or len(set(labels)) < len(labels):

@@ -42,6 +42,8 @@ def listed(items: Iterable[Any], limit: int = 6) -> str:
 
 def as_array(values: Cases, name: str) -> NDArray[np.float64]:
     """Finite numbers, in any shape. A dict is read as named columns."""
+    if type(values) is np.ndarray and values.dtype == np.float64 and np.isfinite(values).all():
+        return values
     if isinstance(values, Mapping):
         values = pd.DataFrame(values)
     try:
@@ -175,6 +177,11 @@ def as_grouped(X: Cases, groups: ArrayLike, name: str = "groups", *, two: bool =
     matrix = as_matrix(X)
     classes, codes = (as_two_groups if two else as_groups)(groups, name)
     check_paired(**{"X": X, name: groups})
+    if classes.dtype.kind == "f" and len(classes) > max(10, len(codes) / 2):
+        raise ValueError(
+            f"{name} has {len(classes)} different numbers in {len(codes)} cases, so it looks like "
+            "a measurement. Give each case's group, or fit a regression."
+        )
     return Grouped(matrix, column_names(X), classes, codes)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from coursekit.formulas.inputs import Matrix, Vector
-from coursekit.formulas.scatter import centre_in_place, sums_of_squares
+from coursekit.formulas.scatter import centre_in_place, inverse_triangle, sums_of_squares
 
 __all__ = ["SampleSizeWarning"]
 
@@ -26,18 +26,12 @@ def column_lengths(table: Matrix) -> Vector:
 
 
 def inverse_root(table: Matrix, if_singular: str) -> Matrix:
-    """A matrix R with R R' = (table' table)^-1. Units play no part in the test for singularity."""
+    """A matrix R with R R' = (table' table)^-1, without the loss of digits in forming that."""
     n, p = table.shape
-    lengths = column_lengths(table)
-    if n < p or not lengths.all():
+    root = inverse_triangle(np.linalg.qr(table, mode="r"), COLLINEAR) if n >= p else None
+    if root is None:
         raise ValueError(if_singular)
-    triangle = np.linalg.qr(table, mode="r") / lengths
-    if np.abs(triangle.diagonal()).min() < COLLINEAR:
-        raise ValueError(if_singular)
-    root = np.linalg.inv(triangle)
-    if np.abs(root).max() > 1 / COLLINEAR:
-        raise ValueError(if_singular)
-    return root / lengths[:, None]
+    return root
 
 
 def least_squares(X: Matrix, Z: Matrix, if_singular: str) -> tuple[Matrix, Matrix]:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from coursekit.formulas.fits import Fitter, Shown
 from coursekit.formulas.inputs import Cases, Labels, Matrix, as_groups, check_paired
-from coursekit.formulas.subsets import as_table
+from coursekit.formulas.subsets import as_table, check_function
 
 __all__ = ["fit_one_vs_all", "fit_one_vs_one"]
 
@@ -70,6 +70,7 @@ def fit_one_vs_one(fit: Fitter, X: Cases, groups: ArrayLike) -> OneVsOne:
     >>> fit_one_vs_one(fit_hard_margin, [0, 2, 4], ["a", "b", "c"]).votes([2.5])
     array([[0, 2, 1]])
     """
+    check_function(fit)
     classes, codes = as_groups(groups)
     check_paired(X=X, groups=groups)
     table, labels = as_table(X), classes.tolist()
@@ -91,6 +92,7 @@ def fit_one_vs_all(fit: Fitter, X: Cases, groups: ArrayLike) -> OneVsAll:
     >>> fit_one_vs_all(fit_hard_margin, corners, ["a", "b", "c"]).predict([3, 1]).tolist()
     ['b']
     """
+    check_function(fit)
     classes, codes = as_groups(groups)
     check_paired(X=X, groups=groups)
     fits = {label: fit(X, np.where(codes == j, 1, -1)) for j, label in enumerate(classes.tolist())}

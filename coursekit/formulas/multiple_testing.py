@@ -139,7 +139,7 @@ def bonferroni(pvalues: ArrayLike, alpha: float) -> Positions:
     array([1])
     """
     p = as_pvalues(pvalues)
-    return np.flatnonzero(at_most(p, bonferroni_cutoff(p.size, alpha)))
+    return at_most(p, as_fraction(alpha, "alpha") / p.size).nonzero()[0]
 
 
 def bh_cutoffs(m: int, alpha: float) -> Vector:

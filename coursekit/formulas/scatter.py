@@ -1,6 +1,7 @@
 """Centring within groups, and inverting a covariance matrix safely."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -52,15 +53,20 @@ def check_varying(variances: Vector, columns: Columns, where: str) -> None:
 
 
 def whitener(S: Matrix) -> Matrix | None:
-    """A matrix A with A A' equal to the inverse of S, or None if S is singular.
+    """A matrix A with A A' equal to the inverse of S, or None if S is singular."""
+    try:
+        return inverse_triangle(np.linalg.cholesky(S, upper=True), SINGULAR**0.5)
+    except np.linalg.LinAlgError:
+        return None
 
-    The test is made on the correlations, so the variables' units do not matter.
+
+def inverse_triangle(triangle: Any, collinear: float) -> Matrix | None:
+    """The inverse, or None if a column comes within `collinear` of the span of the others.
+
+    The test is made on columns of length 1, so the variables' units do not matter.
     """
-    variances = S.diagonal()
-    if not (variances > 0).all():
+    lengths = np.sqrt(sums_of_squares(triangle))
+    if not (np.abs(triangle.diagonal()) > collinear * lengths).all():
         return None
-    sd = np.sqrt(variances)
-    eigenvalues, eigenvectors = np.linalg.eigh(S / sd / sd[:, None])
-    if eigenvalues[0] <= SINGULAR * eigenvalues[-1]:
-        return None
-    return eigenvectors / np.sqrt(eigenvalues) / sd[:, None]
+    root = np.linalg.inv(triangle / lengths)
+    return root / lengths[:, None] if np.abs(root).max() * collinear < 1 else None

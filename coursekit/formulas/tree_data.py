@@ -107,10 +107,7 @@ def _response(y: ArrayLike, kind: Kind | None) -> tuple[Matrix, Labels | None]:
     if kind not in (None, "regression", "classification"):
         raise ValueError(f"kind must be 'regression' or 'classification', but it is {kind!r}.")
     if kind is None:
-        labels = pd.Series(inputs.as_labels(y, "y")).infer_objects()
-        groups = labels.dtype.kind not in "iuf" or is_binary_code(np.unique(labels))
-        declared = isinstance(getattr(y, "dtype", None), pd.CategoricalDtype)
-        kind = "classification" if groups or declared else "regression"
+        kind = _evident_kind(y)
     if kind == "regression":
         return inputs.as_vector(y, "y")[None], None
     classes, codes = inputs.as_groups(y, "y")
@@ -120,6 +117,23 @@ def _response(y: ArrayLike, kind: Kind | None) -> tuple[Matrix, Labels | None]:
             "measurement, convert it with pd.to_numeric and fit a regression tree."
         )
     return (codes == np.arange(len(classes))[:, None]).astype(float), classes
+
+
+def _evident_kind(y: ArrayLike) -> Kind:
+    labels = inputs.as_labels(y, "y")
+    if labels.dtype.kind == "O":
+        labels = pd.Series(labels).infer_objects().to_numpy()
+    declared = isinstance(getattr(y, "dtype", None), pd.CategoricalDtype)
+    if declared or labels.dtype.kind not in "iuf" or is_binary_code(values := np.unique(labels)):
+        return "classification"
+    repeated = 1 < len(values) <= min(10, len(labels) / 2)
+    digits = repeated and set(values.tolist()) <= set(range(-1, 11))
+    if digits and (values[0] <= 1 or len(labels) >= 10):  # not any short list of small numbers
+        raise ValueError(
+            f"y holds only {listed(values)}, which could be groups or a measurement. "
+            "Add kind='classification' or kind='regression'."
+        )
+    return "regression"
 
 
 def _levels(X: Cases, most: int) -> dict[int, list[str]]:

@@ -5,7 +5,7 @@
 they are redone without the held-out cases.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import partial
 from numbers import Integral
 from typing import Any
@@ -18,7 +18,6 @@ from coursekit.formulas.discriminant import fit_lda
 from coursekit.formulas.error_rates import confusion_matrix, error_by_group, error_rate
 from coursekit.formulas.fits import Fitter, Predictor
 from coursekit.formulas.inputs import (
-    PANDAS,
     Cases,
     Labels,
     Positions,
@@ -28,12 +27,12 @@ from coursekit.formulas.inputs import (
     as_grouped,
     as_groups,
     as_labels,
-    as_matrix,
     as_positions,
     check_paired,
     listed,
 )
 from coursekit.formulas.lda_leave_one_out import updated_predictions
+from coursekit.formulas.subsets import as_table, check_function
 
 __all__ = [
     "apparent_error",
@@ -146,14 +145,10 @@ class _Trial:
     """A classifier and its data. Data frames stay frames, so names and categories reach `fit`."""
 
     def __init__(self, fit: Fitter, X: Cases, groups: ArrayLike) -> None:
-        if not callable(fit):
-            raise TypeError(
-                "fit must be a function that fits, such as fit_lda, and not a finished fit. "
-                "To set options, use functools.partial(fit_lda, dispersion='diagonal')."
-            )
-        X = pd.DataFrame(X) if isinstance(X, Mapping) else X
-        self.fit = fit
-        self.X: Any = X if isinstance(X, PANDAS) else as_matrix(X)
+        check_function(fit)
+        self.fit, self.X = fit, as_table(X)
+        if isinstance(self.X, np.ndarray) and self.X.ndim == 1:
+            self.X = self.X[:, None]
         self.truth = as_labels(groups)
         self.labels = set(pd.unique(self.truth))
         check_paired(X=X, groups=groups)

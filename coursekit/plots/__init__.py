@@ -1,13 +1,15 @@
 """Plots. Each takes an optional `ax` and returns it."""
 
-from coursekit.plots import curves, drawn_trees, regions, responses
+import inspect
+
 from coursekit.plots.curves import *
 from coursekit.plots.drawn_trees import *
 from coursekit.plots.regions import *
 from coursekit.plots.responses import *
 
-__all__: list[str] = []
-__all__ += curves.__all__
-__all__ += drawn_trees.__all__
-__all__ += regions.__all__
-__all__ += responses.__all__
+
+def __getattr__(name: str) -> list[str]:
+    """Supplies `__all__`. Assigning a computed list would hide the names from type checkers."""
+    if name != "__all__":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return [key for key, item in globals().items() if key[0] != "_" and not inspect.ismodule(item)]

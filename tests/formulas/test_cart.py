@@ -77,7 +77,7 @@ def tree_by_definition(X, y):
     return [text, *(tree_by_definition(*side) for side in sides)]
 
 
-@pytest.mark.parametrize("labels", [[0.0, 1.0, 2.0], ["a", "b"], ["a", "b", "c"]])
+@pytest.mark.parametrize("labels", [[0.5, 1.5, 2.5], ["a", "b"], ["a", "b", "c"]])
 @pytest.mark.parametrize("seed", range(8))
 def test_ties_go_to_the_first_column_then_the_lowest_threshold(seed, labels):
     rng = np.random.default_rng(seed)
@@ -236,3 +236,15 @@ SALES = [1, 2, 3, 7, 8, 9]
 def test_bad_input_is_named(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize("fit", [ck.fit_tree, ck.fit_bagging, ck.fit_forest])
+@pytest.mark.parametrize("tumours", [[1, 2, 3, 4], [2, 4]])
+def test_numbered_groups_are_never_taken_for_a_measurement(fit, tumours):
+    data = ck.datasets.khan().query("tumor in @tumours")
+    X, y = data[["g1", "g2"]], data.tumor
+    for codes in (y, y.astype(float), y.tolist()):
+        with pytest.raises(ValueError, match="kind='classification'"):
+            fit(X, codes)
+    assert fit(X, y, kind="classification").classes.tolist() == tumours
+    assert fit(X, y, kind="regression").classes is None

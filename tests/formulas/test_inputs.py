@@ -104,3 +104,28 @@ def test_labels_are_shown_as_text(fit):
 def test_a_wide_fit_shows_a_short_table():
     wide = np.random.default_rng(0).normal(size=(6, 5000))
     assert len(ck.fit_lda(wide, [0, 1] * 3, "diagonal")._repr_html_()) < 5000
+
+
+def test_a_measurement_is_not_taken_for_groups():
+    players = ck.datasets.hitters()
+    with pytest.raises(ValueError, match="looks like a measurement"):
+        ck.fit_knn(players[["Hits"]], np.log(players.Salary), k=3)
+
+
+@pytest.mark.parametrize("call", [ck.loo_error, ck.fit_one_vs_one, ck.fit_one_vs_all])
+def test_a_finished_fit_is_not_taken_for_a_fitting_function(call):
+    X, groups = [1, 2, 5, 6, 7, 8], list("aaabbb")
+    with pytest.raises(TypeError, match="not a finished fit"):
+        call(ck.fit_lda(X, groups), X, groups)
+
+
+def test_rows_that_mix_text_and_numbers_reach_a_tree_in_cross_validation():
+    rows = [[i, "ab"[i % 2]] for i in range(12)]
+    assert ck.loo_error(ck.fit_tree, rows, ["even", "odd"] * 6) == 0
+
+
+def test_a_rule_on_some_variables_picks_them_out_of_the_whole_table():
+    notes = ck.datasets.banknote()
+    some = notes[["Left", "Bottom"]].to_numpy()
+    by_name = ck.fit_lda(notes[["Left", "Bottom"]], notes.Status).scores(notes)
+    np.testing.assert_allclose(by_name, ck.fit_lda(some, notes.Status).scores(some))

@@ -207,3 +207,17 @@ def test_an_esp_of_zero_goes_to_group_one():
 def test_a_damaged_or_foreign_table_is_refused(table, message):
     with pytest.raises(ValueError, match=message):
         ck.read_coefficients(table)
+
+
+def test_summaries_and_data_frames_are_read_as_they_are():
+    notes = ck.datasets.banknote()
+    X = notes[["Bottom", "Left"]]
+    fit, result = ck.fit_logistic(X, notes.Status), sm.Logit(notes.Status, sm.add_constant(X)).fit()
+    for table in (
+        fit.to_frame(),
+        result.summary(),
+        result.summary2().tables[1],
+        str(result.params),
+    ):
+        np.testing.assert_allclose(ck.read_coefficients(table).slopes, fit.slopes, atol=1e-4)
+    assert ck.read_coefficients(fit.to_frame()).intercept == fit.intercept
