@@ -11,7 +11,7 @@ import numpy as np
 
 from coursekit.bank import practice_questions
 from coursekit.instructor.keys import explain_fault, graded_questions
-from coursekit.instructor.maths import BadMaths, mathml
+from coursekit.instructor.maths import BadMaths, mathml, replace_maths
 from coursekit.problems.display import problem_text, solution_text
 from coursekit.problems.forms import Unusable
 from coursekit.problems.markdown import Figure
@@ -26,8 +26,7 @@ CHANCE_FOR_A_NUMBER = 0.2
 DRAWS_WITH_FIGURES = 2
 RESERVED_GIVENS = {"check", "hint", "solution", "id", "seed"}
 
-_NOT_MATHS = re.compile(r"```.*?```|`[^`\n]*`|\\\$", re.S)
-_MATHS = re.compile(r"\$\$(.+?)\$\$|\$([^$\n]+?)\$", re.S)
+_NOT_PROSE = re.compile(r"```.*?```|`[^`\n]*`|\\\$", re.S)
 _RAW = re.compile(r"\$|\\[A-Za-z]{2}|np\.(float|int)64\(")
 
 
@@ -118,10 +117,11 @@ def _check_text(problem: Problem, with_figures: bool) -> None:
 
 
 def check_maths(markdown: str) -> None:
-    prose = _NOT_MATHS.sub("", markdown)
-    for block, inline in _MATHS.findall(prose):
-        mathml(block or inline)
-    prose = _MATHS.sub("", prose)
+    def rendered_away(latex: str, block: bool) -> str:
+        mathml(latex, block=block)
+        return ""
+
+    prose = _NOT_PROSE.sub("", replace_maths(markdown, rendered_away))
     if stray := _RAW.search(prose):
         around = prose[max(stray.start() - 30, 0) : stray.end() + 30]
         raise Flaw(f"maths or code shows as raw text in {around!r}")

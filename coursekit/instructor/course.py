@@ -12,7 +12,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from coursekit.instructor.errors import CourseError
+from coursekit.instructor.running.limits import Limits
 from coursekit.instructor.settings import SETTINGS_FILE, Settings, read_settings
 
 if TYPE_CHECKING:
@@ -23,6 +26,7 @@ if TYPE_CHECKING:
 NBGRADER_CONFIG = "nbgrader_config.py"
 SEED_FILE = "private-seed.txt"
 SECONDS_TO_WAIT_FOR_GRADEBOOK = 600
+SECONDS_FOR_NO_TIME_OUT = 3600
 
 
 class Course:
@@ -61,6 +65,20 @@ class Course:
         from nbgrader.coursedir import CourseDirectory
 
         return CourseDirectory(config=self.config, root=str(self.root))
+
+    @cached_property
+    def limits(self) -> Limits:
+        """Ours, but with the course's nbgrader time-out where ours is left at its default."""
+        limits = self.settings.limits
+        theirs = {
+            **self.config.NotebookClient,
+            **self.config.ExecutePreprocessor,
+            **self.config.Execute,
+        }
+        if "timeout" not in theirs or limits.cell_seconds != Limits().cell_seconds:
+            return limits
+        seconds = max(theirs["timeout"] or 0, 0) or SECONDS_FOR_NO_TIME_OUT
+        return replace(limits, cell_seconds=seconds)
 
     def source(self, name: str) -> Path:
         return self._folder(self.layout.source_directory, ".", name)

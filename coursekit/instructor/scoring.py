@@ -45,7 +45,9 @@ def score_question(
         with key.lock:
             problem = key.problem(question, key.variant(question, student_id))
             parts = [part for part in problem.parts if not isinstance(part, Written)]
-            values: dict[str, Any] = {part.name: None for part in parts if not isinstance(part, Function)}
+            values: dict[str, Any] = {
+                part.name: None for part in parts if not isinstance(part, Function)
+            }
             functions = [
                 {part.name: {"cases": part.cases, "allowed": list(part.allowed)}}
                 for part in parts

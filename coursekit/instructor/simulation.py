@@ -17,7 +17,7 @@ from coursekit.instructor.course import Course
 from coursekit.instructor.files import write_whole
 from coursekit.instructor.grading.master import read_notebook
 from coursekit.instructor.keys import AnswerKey
-from coursekit.problems.marking import mistake_values
+from coursekit.problems.marking import followed, is_trivial_follow_through, mistake_values
 from coursekit.problems.parts import Function, Part, Written
 from coursekit.problems.plain import to_plain
 
@@ -87,23 +87,44 @@ class Simulator:
             return 1
         problem = self.key.problem(question, self.key.variant(question, student))
         parts = [part for part in problem.parts if not isinstance(part, Written)]
-        mistakes = [(part, line) for part in parts for line in _mistaken_lines(part)]
+        mistakes = [(part, message) for part in parts for message in _slips(part)]
         if not mistakes:
             return 1
         # Early entries are the commonest mistakes, so a report on this class has a shape.
         odds = 1 / np.arange(1, len(mistakes) + 1)
-        part, line = mistakes[self._rng.choice(len(mistakes), p=odds / odds.sum())]
-        answers[-1].source += f"\n{line}"
+        part, message = mistakes[self._rng.choice(len(mistakes), p=odds / odds.sum())]
+        answers[-1].source += "\n".join(["", *_mistaken_lines(parts, part, message)])
         return 1 - part.weight / sum(each.weight for each in parts)
 
 
-def _mistaken_lines(part: Part) -> list[str]:
-    """Code that overwrites the right answer with each of the part's named mistakes."""
-    wrong = {message: value for message, value in mistake_values(part) if not part.is_right(value)}
-    if not isinstance(part, Function):
-        return [f"{part.name} = {to_plain(part.as_typed(value))!r}" for value in wrong.values()]
-    functions = [part.mistakes[message] for message in wrong]
-    return [_as_typed(part.name, each) for each in functions if each.__name__.isidentifier()]
+def _slips(part: Part) -> dict[str, Any]:
+    """The named mistakes that are wrong with these numbers and can be typed."""
+    return {
+        message: value
+        for message, value in mistake_values(part)
+        if not part.is_right(value)
+        if not isinstance(part, Function) or part.mistakes[message].__name__.isidentifier()
+    }
+
+
+def _mistaken_lines(parts: list[Part], slipped: Part, message: str) -> list[str]:
+    """Code that overwrites one answer with a mistake, and carries it into the later parts."""
+    if isinstance(slipped, Function):
+        return [_as_typed(slipped.name, slipped.mistakes[message])]
+    values = {part.name: part.key for part in parts}
+    lines = []
+
+    def write(part: Part, value: Any) -> None:
+        typed = to_plain(part.as_typed(value))
+        values[part.name] = part.read(typed)
+        lines.append(f"{part.name} = {typed!r}")
+
+    write(slipped, _slips(slipped)[message])
+    for part in parts[parts.index(slipped) + 1 :]:
+        target = followed(part, values)
+        if target is not None and not is_trivial_follow_through(part, target, values):
+            write(part, target)
+    return lines
 
 
 def _as_typed(name: str, function: Any) -> str:

@@ -121,9 +121,15 @@ def _table(frame: pd.DataFrame) -> str:
         header.insert(0, f"{down} ↓ {across} →" if down and across else str(down or across or ""))
         columns.insert(0, [f"**{label}**" if label != "" else "" for label in frame.index])
     rows = [header, ["--:"] * len(header), *zip(*columns, strict=True)]
-    return "\n".join(
-        "| " + " | ".join(c.replace("|", "&#124;") for c in row) + " |" for row in rows
+    return "\n".join("| " + " | ".join(map(_without_bars, row)) + " |" for row in rows)
+
+
+def _without_bars(cell: str) -> str:
+    """A bar would end the table's cell, so it is spelt another way, in maths and out of it."""
+    in_maths = re.sub(
+        r"\$[^$]+\$", lambda maths: maths[0].replace(r"\|", r"\Vert ").replace("|", r"\vert "), cell
     )
+    return in_maths.replace("|", "&#124;")
 
 
 def _column(values: list[Any]) -> list[str]:

@@ -85,6 +85,12 @@ def followed(part: Part, values: Mapping[str, Any]) -> Any:
         return None  # The earlier answer lies outside the formula's domain.
 
 
+def is_trivial_follow_through(part: Part, target: Any, slips: Mapping[str, Any]) -> bool:
+    """Whether these wrong earlier answers leave no work in reaching `target`."""
+    zeros = (_is_zero(slips[name]) for name in sources(part) if name in slips)
+    return part.is_trivial(target) or any(zeros)
+
+
 def sources(part: Part) -> list[str]:
     return list(inspect.signature(part.follow).parameters) if part.follow else []
 
@@ -110,7 +116,7 @@ def _judge(
         slips = [name for name in sources(part) if earlier[name].verdict != Verdict.CORRECT]
         if not slips:
             return Verdict.CORRECT, ""  # Only the rounding of a right answer was carried on.
-        if not (part.is_trivial(target) or any(_is_zero(values[name]) for name in slips)):
+        if not is_trivial_follow_through(part, target, {name: values[name] for name in slips}):
             return Verdict.FOLLOWS, f"It follows from your {' and '.join(slips)}."
         note = f"It fits your {' and '.join(slips)}, but that leaves nothing to work out here."
     for message, value in mistake_values(part):

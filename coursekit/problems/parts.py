@@ -330,7 +330,7 @@ class Function(Part):
         return f"It gives the right result on {agreed} of {len(self.key)} inputs."
 
     def answer_text(self) -> str:
-        return "any function that does the same as the one above"
+        return "any function that gives the same results"
 
 
 @dataclass(eq=False, kw_only=True)

@@ -110,7 +110,7 @@ def describe(plain: Plain) -> str:
         case list():
             text = "[" + ", ".join(map(describe, plain[:60])) + "]"
         case float():
-            text = f"{plain:.10g}"
+            text = f"{plain:.7g}"
         case _:
             text = repr(plain)
     return text if len(text) <= 200 else text[:197] + "..."

@@ -68,8 +68,8 @@ def _shown_not_raised() -> Iterator[None]:
 def start(assignment: str, student_id: str | int) -> Message:
     """Open an assignment with the numbers that belong to this id."""
     global _started
-    _started = None
     if type(student_id) not in (str, int) or not normal_id(str(student_id)):
+        _started = None
         raise NotebookError(NO_ID)
     path = Path(variants_file_name(assignment)).resolve()
     try:

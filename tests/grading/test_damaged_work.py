@@ -125,6 +125,11 @@ def cell_pasted_from_another_homework(notebook):
 
 
 @case()
+def setup_pasted_from_another_homework(notebook):
+    after(notebook, "line", {**cell(notebook, "start"), "source": 'ck.start("hw08", student_id)'})
+
+
+@case()
 def types_kernel_tests_and_points_changed(notebook):
     cell(notebook, "answer-line")["cell_type"] = "markdown"
     cell(notebook, "values")["source"] = "100"

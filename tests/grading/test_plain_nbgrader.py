@@ -144,3 +144,10 @@ def test_a_missing_notebook_scores_zero_but_a_damaged_one_stops_the_grade(plain)
     assert "half: second.ipynb is missing" in summary
     assert scores(plain, "half", "ps1")["total-test"] == 2
     assert scores(plain, "torn", "ps1") is None
+
+
+def test_the_courses_own_time_out_applies(plain):
+    (plain / "nbgrader_config.py").write_text("c.ExecutePreprocessor.timeout = 1")
+    hand_in(plain, "slow", {"total": "import time\ntime.sleep(5)\ntotal = sum"})
+    coursekit("grade", "ps1", cwd=plain)
+    assert scores(plain, "slow", "ps1")["total-test"] == 0

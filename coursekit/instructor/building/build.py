@@ -39,6 +39,8 @@ class Built:
 def build(course: Course, names: Sequence[str], redraw: Collection[str] = ()) -> Iterator[Built]:
     """Build the named assignments, or all of them. Questions in `redraw` get new numbers."""
     authored = course.authored()
+    if not authored:
+        raise CourseError("There is nothing to build in notebooks/. Run `coursekit init` here.")
     if unknown := [name for name in names if name not in authored]:
         raise CourseError(
             f"There is no {unknown[0]}.ipynb in notebooks/homework or notebooks/quizzes. "

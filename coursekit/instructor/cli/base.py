@@ -1,7 +1,7 @@
 """The command group, and what its commands share."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -70,3 +70,15 @@ def progress_bar(label: str) -> Callable[[int], AbstractContextManager[Any]]:
     return lambda length: click.progressbar(
         length=length, label=label, show_pos=True, file=sys.stderr, hidden=hidden
     )
+
+
+def print_notes(heading: str, notes: Mapping[str, list[str]]) -> None:
+    students_by_note: dict[str, list[str]] = {}
+    for student, lines in notes.items():
+        for line in dict.fromkeys(lines):
+            students_by_note.setdefault(line, []).append(student)
+    if students_by_note:
+        say()
+        say(f"{heading}:")
+    for line, students in students_by_note.items():
+        say(f"  {', '.join(students)}: {line}")

@@ -1,11 +1,17 @@
 """The grading command and its closing summary."""
 
-from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import click
 
-from coursekit.instructor.cli.base import counted, course_option, main, progress_bar, say
+from coursekit.instructor.cli.base import (
+    counted,
+    course_option,
+    main,
+    print_notes,
+    progress_bar,
+    say,
+)
 from coursekit.instructor.errors import CourseError
 
 if TYPE_CHECKING:
@@ -50,25 +56,13 @@ def print_summary(name: str, summary: "Summary") -> None:
         f"{name}: {new} graded, {len(graded) - new} unchanged, "
         f"{len(outcomes) - len(graded)} not graded."
     )
-    _print_notes("Repaired", {student: each.repairs for student, each in outcomes.items()})
+    print_notes("Repaired", {student: each.repairs for student, each in outcomes.items()})
     attention = {
         student: [f"{each.state}: {each.cause}"] if each.cause else each.attention
         for student, each in outcomes.items()
     }
-    _print_notes("Needs a person", attention)
+    print_notes("Needs a person", attention)
     if summary.to_mark:
         say()
         say(f"{counted(summary.to_mark, 'answer')} to mark in formgrader: run `jupyter lab`")
         say("in the course folder, then choose Nbgrader > Formgrader > Manual Grading.")
-
-
-def _print_notes(heading: str, notes: Mapping[str, list[str]]) -> None:
-    students_by_note: dict[str, list[str]] = {}
-    for student, lines in notes.items():
-        for line in lines:
-            students_by_note.setdefault(line, []).append(student)
-    if students_by_note:
-        say()
-        say(f"{heading}:")
-    for line, students in students_by_note.items():
-        say(f"  {', '.join(students)}: {line}")

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from coursekit.instructor.cli.base import counted, course_option, main, say
-from coursekit.instructor.cli.grading import _print_notes
+from coursekit.instructor.cli.base import counted, course_option, main, print_notes, say
 from coursekit.instructor.errors import CourseError
 
 if TYPE_CHECKING:
@@ -35,7 +34,7 @@ def collect(name: str, source: Path, roster: Path | None, course: "Course") -> N
         say(f"The download gives no time for {counted(done.untimed, 'submission')}.")
     if done.strays:
         say(f"Not collected, since they are nobody's by name: {', '.join(done.strays[:20])}")
-    _print_notes("To look at", dict(sorted(done.notes.items())))
+    print_notes("To look at", dict(sorted(done.notes.items())))
     say()
     say(f"Next, run `coursekit grade {name}`.")
 
@@ -131,5 +130,5 @@ def export(
     else:
         exported = export_table(course, name, out)
     say(" ".join([f"Wrote {counted(exported.grades, 'grade')} to {out}.", *exported.remarks]))
-    _print_notes("Not exported", exported.left)
-    _print_notes("To look at", exported.notes)
+    print_notes("Not exported", exported.left)
+    print_notes("To look at", exported.notes)

@@ -5,8 +5,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from coursekit.instructor.cli.base import counted, course_option, main, progress_bar, say
-from coursekit.instructor.cli.grading import _print_notes
+from coursekit.instructor.cli.base import (
+    counted,
+    course_option,
+    main,
+    print_notes,
+    progress_bar,
+    say,
+)
 from coursekit.instructor.errors import CourseError
 
 if TYPE_CHECKING:
@@ -35,11 +41,11 @@ def feedback(name: str, solutions: bool, lessons: str | None, course: "Course") 
     pages = counted(sum(each.state in MARKED for each in everyone), "page")
     say(f"{name}: {pages} {'with' if solutions else 'without'} solutions in {returned.pages}")
     say(f"To return them, upload {returned.archive}")
-    _print_notes(
+    print_notes(
         "Their page has no total yet",
         {each.student: [each.cause] for each in everyone if each.state == "needs marking"},
     )
-    _print_notes(
+    print_notes(
         "No page",
         {s.student: [f"{s.state}: {s.cause}"] for s in everyone if s.state not in MARKED},
     )

@@ -54,7 +54,9 @@ class NotebookRun:
                 stopped += added and result.failure in ("timeout", "memory", "crash")
                 if stopped > MOST_ADDED_CELLS_STOPPED:
                     raise Unreadable(f"more than {stopped - 1} of its added cells hang or crash")
-                if cells.is_answer(cell) or added:
+                if cells.is_fixed(cell) and cells.assignment_started(cell["source"]):
+                    work, failure = [], result.message  # The id is no part of the first answer.
+                elif cells.is_answer(cell) or added:
                     work.append(cell["source"])
             if cells.has_points(cell):
                 self._leave_for_a_person(cell)

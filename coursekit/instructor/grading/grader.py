@@ -103,7 +103,7 @@ class Grader:
         self._writer = store.Writer(gradebook, self.name)
 
         drafts = {student: self._survey(student) for student in students}
-        self._identify(drafts)
+        notes = self._identify(drafts)
         pending = []
         for student in chosen:
             if drafts[student].state != "graded":
@@ -116,6 +116,8 @@ class Grader:
                     self._store(student, drafts[student], result)
                     if bar:
                         bar.update(1)
+        for student in notes.keys() & self.outcomes.keys():
+            self.outcomes[student].attention.append(notes[student])
         apply_late_policy(self.course, gradebook, self.name)
 
     def _survey(self, student: str) -> Record:
@@ -132,16 +134,19 @@ class Grader:
             draft.state, draft.cause = "not graded", str(cause)
         return draft
 
-    def _identify(self, drafts: dict[str, Record]) -> None:
+    def _identify(self, drafts: dict[str, Record]) -> dict[str, str]:
+        """Set the id to mark with, or hold the work. Returns notes on ids that look amiss."""
         if not self._assignment.is_personal:
-            return
+            return {}
         typed = {student: d.typed_id for student, d in drafts.items() if d.state == "graded"}
-        for student, identity in identify(self.course, self.name, typed).items():
+        identities = identify(self.course, self.name, typed)
+        for student, identity in identities.items():
             if identity.hold and typed[student] is None and self._assignment.is_blank(student):
                 identity = Identity(student)
             drafts[student].student_id = identity.student_id
             if identity.hold:
                 drafts[student].state, drafts[student].cause = "held", identity.hold
+        return {student: each.note for student, each in identities.items() if each.note}
 
     def _reuse(self, student: str, draft: Record) -> bool:
         known = records.read_record(self.course, self.name, student)

@@ -98,7 +98,7 @@ def assignment_digest(course: Course, name: str) -> str:
 
 
 def grader_digest(course: Course) -> str:
-    return digest(repr(course.settings.limits), _code_digest())
+    return digest(repr(course.limits), _code_digest())
 
 
 @cache

@@ -14,9 +14,9 @@ _IMPORT = re.compile(
 _DATASET = re.compile(r"\bdatasets\.([a-z_]+)\(\)")
 # What coursekit and pandas import on first use, by a word that gives the use away.
 _LAZY_IMPORTS = {
-    r"\bck\.": ["coursekit.student", "coursekit.datasets", "scipy.special", "scipy.linalg"],
+    r"\bck\.": ["coursekit.student", "coursekit.datasets", "scipy.special", "scipy.optimize"],
     r"\bck\.(plot_|show_figure)|\.(plot|hist|boxplot)\b|%matplotlib": ["matplotlib.pyplot"],
-    r"\bck\.\w*(svm|margin|separable|one_versus)": ["sklearn.svm", "scipy.optimize"],
+    r"\bck\.\w*(svm|margin|separable|one_versus)": ["sklearn.svm"],
     r"\bck\.(fit_knn|radial_kernel)": ["sklearn.neighbors", "scipy.spatial.distance"],
 }
 
@@ -40,7 +40,7 @@ def make_runner(course: Course, model_code: Iterable[str], confined: bool) -> Ru
         imports += modules if re.search(pattern, code) else []
     own = {path.stem for name in course.assignments() for path in course.source(name).iterdir()}
     return Runner(
-        limits=course.settings.limits,
+        limits=course.limits,
         confined=confined,
         imports=[
             module

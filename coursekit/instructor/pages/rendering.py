@@ -58,8 +58,6 @@ def phrase(markdown: str) -> Markup:
 
 
 def _formula(latex: str, block: bool) -> str:
-    # A table writes its cells' bars as entities, also those inside maths.
-    latex = latex.replace("&#124;", "|")
     try:
         return mathml(latex, block=block)
     except BadMaths:
