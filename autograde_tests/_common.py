@@ -1,7 +1,7 @@
 """Draws and parts that more than one assignment uses."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,6 +26,19 @@ def lead(scores: Vector) -> float:
     """How far the largest score is ahead of the next."""
     second, first = np.sort(scores)[-2:]
     return float(first - second)
+
+
+def looks_worked(*answers: float | Vector) -> bool:
+    """Whether each answer could be a calculation's, unlike 1, 0.5 or an identity matrix.
+
+    For follow-through that a made-up answer would make free. A fair draw's key must pass too.
+    """
+    return all(np.any(np.asarray(answer) % 0.5) for answer in answers)
+
+
+def unless_near(result: Any, given: Any) -> Any:
+    """A follow-through result, or None if it could be had by copying `given`."""
+    return None if np.allclose(result, given, rtol=0, atol=0.05) else result
 
 
 class Line(NamedTuple):

@@ -52,12 +52,14 @@ def poor_direction_part(eta: Vector, share: float) -> Example:
         ),
         weight=2,
         requires={
-            "A covariance matrix is symmetric.": lambda S: np.allclose(S, S.T, atol=0),
+            "A covariance matrix is symmetric.": (
+                lambda S: abs(S[0, 1] - S[1, 0]) <= 1e-5 * np.abs(S).max()
+            ),
             "The matrix must be positive definite.": (
-                lambda S: np.linalg.eigvalsh(S)[0] > 1e-12 * np.abs(S).max()
+                lambda S: np.linalg.eigvalsh(S + S.T)[0] > 1e-12 * np.abs(S).max()
             ),
             "The mean difference reaches another share of the best separation.": (
-                lambda S: abs(share_kept(S) - share) <= 0.0101
+                lambda S: abs(share_kept(S + S.T) - share) <= 0.0101
             ),
         },
         steps=[
@@ -105,7 +107,8 @@ def two_samples(sizes: Vector, means: Matrix, covariances: np.ndarray, share: fl
             answer=wald(sigma),
             decimals=1,
             slack=0.05,
-            follow=wald,
+            # A diagonal matrix leaves nothing to invert.
+            follow=lambda sigma_w: wald(sigma_w) if abs(sigma_w[0, 1]) > 0.01 else None,
             steps=[
                 rf"With $\hat\eta = {tex(eta)}^T$, work out "
                 rf"${n}\,\hat\eta^T\hat\Sigma_w^{{-1}}\hat\eta$. It has 2 degrees of freedom."
@@ -178,8 +181,10 @@ def high_pressure(rows: Vector, columns: list[str]) -> Problem:
         Array(
             "slope_ratios",
             ask="Now regress $Y$ on all three predictors, by least squares and by unpenalised "
-            "logistic regression. Divide each least squares slope by its logistic slope.",
+            "logistic regression, run to full convergence as `ck.fit_logistic` does. Divide each "
+            "least squares slope by its logistic slope.",
             answer=ratios,
+            slack=0.002,  # scikit-learn's default solver stops early on unscaled predictors
             steps=[
                 f"Divide ${tex(ols.slopes)}$ by ${tex(logistic.slopes)}$. The ratios are often "
                 "alike, for the two fits tend to point the same way. No theorem makes them equal."

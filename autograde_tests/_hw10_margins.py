@@ -20,7 +20,8 @@ from coursekit.problems import (
 
 from ._plane import case_table, grid_points, margin_figure
 
-IN_RANGE = {"Keep each coordinate between -100 and 100.": lambda x: np.abs(x).max() <= 100}
+RANGE_RULE = "Keep each coordinate between -100 and 100."
+IN_RANGE = {RANGE_RULE: lambda x: np.abs(x).max() <= 100}
 
 
 def widest_gap(X: Matrix, z: Vector) -> float:
@@ -55,11 +56,29 @@ def hard_margin(X: Matrix, z: Vector) -> Problem:
     closest_pair = np.array(np.unravel_index(apart.argmin(), apart.shape))
     central = np.argsort(np.linalg.norm(X - X.mean(0), axis=1), kind="stable")[:3]
 
-    def weights_for(margin_coefficients: Vector) -> Vector:
-        system = np.vstack([np.ones(len(support)), X[support].T])
-        return (
-            np.eye(len(X))[:, support] @ np.linalg.lstsq(system, [0, *margin_coefficients[1:]])[0]
-        )
+    design = np.column_stack([np.ones(len(X)), X])
+
+    def fence_holders(support_set: frozenset[int]) -> Vector | None:
+        """The positions of the named cases, if they fix a pair of fences."""
+        cases = np.flatnonzero(np.isin(np.arange(1, len(X) + 1), list(support_set)))
+        fixed = len(cases) == np.linalg.matrix_rank(design[cases]) == 3 and np.ptp(z[cases])
+        return cases if fixed else None
+
+    def coefficients_for(support_set: frozenset[int]) -> Vector | None:
+        cases = fence_holders(support_set)
+        return None if cases is None else np.linalg.solve(design[cases], z[cases])
+
+    def gap_for(margin_coefficients: Vector) -> float | None:
+        slopes = margin_coefficients[1:]
+        # With one slope, or slopes of length 1, there is no length to work out.
+        trivial = np.abs(slopes).min() < 0.05 or abs(np.linalg.norm(slopes) - 1) < 0.01
+        return None if trivial else f.fence_gap(slopes)
+
+    def weights_for(support_set: frozenset[int], margin_coefficients: Vector) -> Vector:
+        own = fence_holders(support_set)
+        cases = support if own is None else own
+        solved = np.linalg.lstsq(design[cases].T, [0, *margin_coefficients[1:]])[0]
+        return np.eye(len(X))[:, cases] @ solved
 
     def gap_with(x: Vector) -> float:
         return widest_gap(np.vstack([X, x]), np.append(z, 1))
@@ -86,6 +105,7 @@ def hard_margin(X: Matrix, z: Vector) -> Problem:
             ask=r"Find $\hat\beta_0$, $\hat\beta_1$ and $\hat\beta_2$.",
             answer=coefficients,
             decimals=2,
+            follow=coefficients_for,
             steps=[
                 r"Solve $\beta_0 + \beta^Tx_i = Z_i$ for the three support vectors, and check "
                 r"that every other case has $Z_i\,ESP_i > 1$."
@@ -102,7 +122,7 @@ def hard_margin(X: Matrix, z: Vector) -> Problem:
             ask="How far is it from one fence to the other?",
             answer=gap,
             decimals=2,
-            follow=lambda margin_coefficients: f.fence_gap(margin_coefficients[1:]),
+            follow=gap_for,
             steps=[rf"$2 / \|\hat\beta\| = 2 / {num(length)}$"],
             mistakes={
                 "That is from the boundary to one fence. Double it.": fit.half_width,
@@ -125,7 +145,8 @@ def hard_margin(X: Matrix, z: Vector) -> Problem:
         Example(
             "intruder",
             ask="Give $(x_1, x_2)$ for one more case of group 1 that leaves the groups separable, "
-            "but cuts the distance between the fences to under a quarter of what it is now.",
+            "but cuts the distance between the fences to under a quarter of what it is now. "
+            + RANGE_RULE,
             answer=(on_far_fence + 0.3 * fit.slopes / length**2).round(4),
             weight=2,
             requires={
@@ -144,16 +165,16 @@ def hard_margin(X: Matrix, z: Vector) -> Problem:
         fair=len(support) == 3
         and np.abs(fit.weights).min() > 0.02
         and np.abs(fit.slopes).min() > 0.1
+        and gap_for(coefficients) is not None
         and np.sort(z * fit.esp(X))[3] > 1.3
         and set(closest_pair) < set(support),
     )
 
 
 def three_cases_in_space(rng: Rng) -> Givens | None:
-    X = rng.integers(-5, 6, (3, 3))
-    if np.linalg.matrix_rank(X) < 3:
-        return None
-    return {"X": X, "z": rng.permutation([1, 1, -1])}
+    X, z = rng.integers(-5, 6, (3, 3)), rng.permutation([1, 1, -1])
+    ones_separate = np.all(z * (1 + X.sum(axis=1)) > 0)
+    return None if ones_separate or np.linalg.matrix_rank(X) < 3 else {"X": X, "z": z}
 
 
 @question(
@@ -182,7 +203,7 @@ def separability(X: Matrix, z: Vector) -> Problem:
             "spoiler",
             ask=r"With a fourth case there are still only $n = p + 1$. Give $(x_1, x_2, x_3)$ for "
             "a case of group $-1$, at least 0.1 away from each of the others, after which no "
-            "hyperplane separates the groups. Do not round it.",
+            f"hyperplane separates the groups. Do not round it. {RANGE_RULE}",
             answer=X[z == 1].mean(0),
             weight=2,
             requires={

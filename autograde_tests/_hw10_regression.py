@@ -17,6 +17,7 @@ from coursekit.problems import (
     tex,
 )
 
+from ._common import unless_near
 from ._smokers import PRESSURES, a_sample, predictors_text, sample_text, smokers
 
 
@@ -37,12 +38,15 @@ def cross_products(XtX: Matrix, XtZ: Matrix, ZtZ: Matrix, _x: Vector, _Z: Matrix
     fit, n = f.fit_mreg(_x, _Z), len(_x)
     B, sigma = fit.coefficients, fit.residual_covariance
     sums = sigma * (n - 2)
-    # A calculator's four-decimal inverse must still lead to the key.
+    # A calculator's four-decimal inverse must still lead to the key, by either formula.
     by_hand = (np.linalg.inv(XtX).round(4) @ XtZ).round(4)
-    drift = max(np.abs(by_hand - B).max(), np.abs((by_hand - B).T @ XtZ).max() / (n - 2))
+    explained = np.array([by_hand.T @ XtZ, by_hand.T @ XtX @ by_hand])
+    drift = max(np.abs(by_hand - B).max(), np.abs((ZtZ - explained) / (n - 2) - sigma).max())
 
-    def three_covariances(sigma_eps: Matrix) -> list[float]:
-        return [sigma_eps[0, 1], 0.0, sigma_eps[1, 1]]
+    def three_covariances(sigma_eps: Matrix) -> list[float] | None:
+        entries = [sigma_eps[0, 1], 0.0, sigma_eps[1, 1]]
+        # With two entries alike, a wrong choice among them would pass.
+        return entries if np.diff(np.sort(entries)).min() > 0.05 else None
 
     return Problem(
         "The mreg1 model $Z = XB + E$ has two responses. The first column of $X$ is all ones and "
@@ -71,7 +75,7 @@ def cross_products(XtX: Matrix, XtZ: Matrix, ZtZ: Matrix, _x: Vector, _Z: Matrix
             decimals=2,
             slack=0.01,
             weight=2,
-            follow=lambda b_hat: (ZtZ - b_hat.T @ XtZ) / (n - 2),
+            follow=lambda b_hat: unless_near((ZtZ - b_hat.T @ XtZ) / (n - 2), ZtZ / (n - 2)),
             steps=[
                 f"The first entry of $X^TX$ adds up the ones, so $n = {n}$.",
                 rf"$\hat E^T\hat E = Z^TZ - \hat B^TX^TZ = {tex(sums)}$. Divide by {n - 2}.",
@@ -87,7 +91,7 @@ def cross_products(XtX: Matrix, XtZ: Matrix, ZtZ: Matrix, _x: Vector, _Z: Matrix
             ask=r"Let $\epsilon_{ij}$ be the error of case $i$ in response $j$. Under the model, "
             r"estimate $\mathrm{Cov}(\epsilon_{31}, \epsilon_{32})$, "
             r"$\mathrm{Cov}(\epsilon_{31}, \epsilon_{41})$ and $\mathrm{Var}(\epsilon_{42})$.",
-            answer=three_covariances(sigma),
+            answer=[sigma[0, 1], 0.0, sigma[1, 1]],
             decimals=2,
             slack=0.01,
             follow=three_covariances,
@@ -102,7 +106,7 @@ def cross_products(XtX: Matrix, XtZ: Matrix, ZtZ: Matrix, _x: Vector, _Z: Matrix
                 "The two errors of one case may be correlated.": [0, 0, sigma[1, 1]],
             },
         ),
-        fair=drift < 0.009,
+        fair=drift < 0.009 and three_covariances(sigma) is not None,
     )
 
 
@@ -161,7 +165,9 @@ def normal_moments(mean: Vector, covariance: Matrix, A: Vector, w: int) -> Probl
             answer=model.conditional_covariance,
             decimals=2,
             slack=0.005,
-            follow=lambda population_b: sigma_y - sigma_xy.T @ population_b[1:],
+            follow=lambda population_b: unless_near(
+                sigma_y - sigma_xy.T @ population_b[1:], sigma_y
+            ),
             steps=[rf"$\Sigma_y - \Sigma_{{yx}}B_S = {tex(sigma_y)} - {tex(sigma_xy.T)}B_S$"],
             mistakes={
                 r"That is the part that $x$ explains. Subtract it from $\Sigma_y$.": (
@@ -175,6 +181,7 @@ def normal_moments(mean: Vector, covariance: Matrix, A: Vector, w: int) -> Probl
             ask=rf"Only $w = Ax$ is recorded, with $A = {tex(A)}$. Find $E(y \mid w = {w})$.",
             answer=given_w,
             decimals=2,
+            slack=5e-5 * np.abs(sigma_wy * surprise).max(),  # from a four-decimal 1 / variance
             steps=[
                 rf"$\mu_w = A\mu_x = {A @ mu_x}$, $\Sigma_w = A\Sigma_xA^T = {variance}$ and "
                 rf"$\Sigma_{{yw}} = \Sigma_{{yx}}A^T = {tex(sigma_wy)}^T$.",
@@ -204,6 +211,8 @@ def normal_moments(mean: Vector, covariance: Matrix, A: Vector, w: int) -> Probl
                 rf"be orthogonal to $\mathrm{{Cov}}(x, Y_1) = {tex(with_y1)}^T$."
             ],
         ),
+        # The printed A must not answer the last part, nor the printed Cov(y) the second.
+        fair=sigma_wy.all() and unless_near(model.conditional_covariance, sigma_y) is not None,
     )
 
 

@@ -174,16 +174,17 @@ def contest(rows: Vector, lams: Vector, k: int) -> Problem:
         f"for the other {len(others)} people.",
         pair_part(
             "ridge_rmse",
-            f"Score ridge regression with the penalties `lams`, {lams[0]} for systolic and "
-            f"{lams[1]} for diastolic. Then score the least squares refit on both ridge scores.",
+            r"Score ridge regression, which minimises $RSS + \lambda\|\beta\|_2^2$, with the "
+            f"penalties `lams`: {lams[0]} for systolic and {lams[1]} for diastolic. Then score the "
+            r"least squares refit on both ridge scores, $\hat\beta_1^Tx$ and $\hat\beta_2^Tx$.",
             r"Fit $\hat\beta_j$ with $\lambda_j$. For the refit, regress $Z$ on a constant, "
             r"$\hat\beta_1^Tx$ and $\hat\beta_2^Tx$.",
             [f.fit_ridge(X, Z, lams, refit=refit).coefficients for refit in (False, True)],
         ),
         pair_part(
             "opls_rmse",
-            "Score OPLS with each response regressed on its own score, then with each regressed "
-            "on both scores.",
+            "Score OPLS with each response regressed on its own OPLS score, then with each "
+            "regressed on both OPLS scores.",
             r"The scores are $w_j = \hat\Sigma_{xY_j}^Tx$. Regress systolic on $w_1$, and then "
             "on $w_1$ and $w_2$.",
             [f.fit_opls(X, Z, refit=refit).coefficients for refit in (False, True)],

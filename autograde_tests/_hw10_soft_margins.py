@@ -194,6 +194,12 @@ def expansion(
     slopes, (n, p) = complete @ X, next_size
     esp = f.esp(intercept, slopes, X)
     slack = f.slack(z, esp)
+
+    def slack_for(svm_slopes: Vector) -> float | None:
+        if np.abs(svm_slopes).max() < 0.02:  # every ESP is the intercept
+            return None
+        return f.slack(z, f.esp(intercept, svm_slopes, X)).sum()
+
     options = [
         "The Gram matrix $XX^T$, at a cost of order $n^2p$",
         "The Gram matrix $XX^T$, at a cost of order $np^2$",
@@ -228,7 +234,7 @@ def expansion(
             decimals=2,
             slack=0.005,
             weight=2,
-            follow=lambda svm_slopes: f.slack(z, f.esp(intercept, svm_slopes, X)).sum(),
+            follow=slack_for,
             steps=[
                 f"Cases outside the support set need no slack. The others have ESPs ${tex(esp, 3)}$"
                 f" and slacks ${tex(slack, 3)}$."
@@ -255,6 +261,7 @@ def expansion(
                 "That is the cheaper matrix, with the other one's cost.": options[miscosted],
             },
         ),
+        fair=slack_for(slopes) is not None,
     )
 
 
@@ -286,7 +293,7 @@ def banknote_svm(rows: Vector, columns: list[str], lam: float, lasso_lam: float)
     return Problem(
         f"Train on the {len(rows)} notes of `ck.datasets.banknote()` whose row positions, counted "
         f"from 0, are in the given `rows`, and validate on the other {len(truth)}. Let $Z = 1$ for "
-        "a counterfeit and $-1$ for a genuine note. "
+        "a counterfeit (`Status` 1) and $-1$ for a genuine note. "
         f"{predictors_text(columns)} Fit a linear SVM with `ck.fit_svm` and `lam` = {num(lam)}.",
         Array(
             "validation_table",

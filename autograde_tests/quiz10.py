@@ -21,6 +21,7 @@ from coursekit.problems import (
     tex,
 )
 
+from ._common import unless_near
 from ._plane import grid_points, margin_figure
 
 
@@ -71,7 +72,7 @@ def lost_covariance(
             ask=r"Find $\mathrm{Cov}(Y_1, Y_2 \mid x)$.",
             answer=cov_y1_y2 - explained,
             decimals=2,
-            follow=lambda cov_x_y1: cov_y1_y2 - cov_x_y1 * cov_x_y2 / var_x,
+            follow=lambda cov_x_y1: unless_near(cov_y1_y2 - cov_x_y1 * cov_x_y2 / var_x, cov_y1_y2),
             steps=[
                 r"Take the off-diagonal entry of $\Sigma_y - \Sigma_{yx}\Sigma_x^{-1}\Sigma_{xy}$: "
                 f"${cov_y1_y2} - ({num(slope * var_x)})({cov_x_y2}) / {var_x}$."
@@ -223,6 +224,12 @@ def lost_table(negatives: int, positives: int, specificity: float, rate: float) 
     fn = errors - fp
     table = np.array([[negatives - fp, fn], [fp, positives - fn]])
     tpr = f.true_positive_rate(table)
+
+    def tpr_for(counts: Matrix) -> float | None:
+        # A table that fits neither the whole set nor its positives was made up.
+        fits = counts.sum() == table.sum() or counts[:, 1].sum() == positives
+        return f.true_positive_rate(counts) if fits else None
+
     return Problem(
         f"A validation set has {negatives} cases of group $-1$ and {positives} of group 1, the "
         f"positive group. To four decimals, an SVM has specificity {specificity} and error rate "
@@ -247,7 +254,7 @@ def lost_table(negatives: int, positives: int, specificity: float, rate: float) 
             "tpr",
             ask="Find the true positive rate.",
             answer=tpr,
-            follow=lambda counts: f.true_positive_rate(counts),
+            follow=tpr_for,
             steps=[f"$TP / P = {positives - fn} / {positives}$"],
             mistakes={
                 "The true positive rate is the sensitivity, not 1 minus it.": 1 - tpr,
