@@ -100,6 +100,7 @@ def fit_kernel_svm(data: Grouped, lam: float, kernel: Kernel) -> KernelSVM:
             squared_norm = float(weights @ scores)
     intercept = best_intercept(scores, z)
     slack, support = slack_and_support(z, intercept + scores, weights)
+    slack[(np.abs(weights) < cost) & (slack < 1e-6)] = 0  # on a fence, but for libsvm's rounding
     return KernelSVM(
         kernel=kernel,
         lam=lam,

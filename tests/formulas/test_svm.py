@@ -224,3 +224,8 @@ def test_resampled_real_data_is_solved_at_any_penalty(seed):
 def test_useless_predictors_get_slopes_of_exactly_zero():
     fit = ck.fit_svm([1, 2, 3, 4, 2.5], [-1, -1, -1, -1, 1], lam=0.1)
     assert (fit.intercept, fit.slopes.tolist(), fit.half_width) == (-1, [0], np.inf)
+
+
+def test_cases_on_a_curved_fence_have_no_slack():
+    fit = ck.fit_svm(NOTES[["Bottom", "Left"]], Y, 1, kernel="radial", gamma=1)
+    assert np.count_nonzero(fit.slack) == np.count_nonzero(np.abs(fit.weights) == 0.5)
