@@ -16,7 +16,7 @@ from coursekit.problems import (
     tex,
 )
 
-from ._common import a_seed, lead
+from ._common import a_seed, lead, looks_worked
 
 
 def three_groups(rng: Rng) -> Givens:
@@ -65,7 +65,7 @@ def lda_by_hand(sizes: Vector, means: Matrix, covariances: np.ndarray, w: Vector
             decimals=2,
             slack=0.005,
             weight=2,
-            follow=scores_with,
+            follow=lambda s_pool: scores_with(s_pool) if looks_worked(s_pool) else None,
             steps=[
                 r"$\hat\beta_j = S_{pool}^{-1}\bar x_j$ and "
                 r"$\hat\alpha_j = -\hat\beta_j^T \bar x_j / 2$, with a column for each group:",
@@ -85,11 +85,11 @@ def lda_by_hand(sizes: Vector, means: Matrix, covariances: np.ndarray, w: Vector
             ask="To which group is $w$ allocated?",
             options=[1, 2, 3],
             answer=rule.predict([w])[0],
-            follow=lambda d_scores: d_scores.argmax() + 1,
+            follow=lambda d_scores: d_scores.argmax() + 1 if looks_worked(d_scores) else None,
             steps=[f"Take the largest of ${tex(scores, 2)}$."],
             mistakes={"The largest score wins, not the smallest.": scores.argmin() + 1},
         ),
-        fair=lead(scores) > 0.1,
+        fair=lead(scores) > 0.1 and looks_worked(pooled, covariances.mean(0), scores.round(2)),
     )
 
 

@@ -48,6 +48,11 @@ def penguin_errors(rows: Vector, left_out: list[str]) -> Problem:
     table = f.confusion_matrix(predicted=f.fit_lda(X, y).predict(X), truth=y)
     sizes, by_species, aer = table.sum().to_numpy(), f.error_by_group(table), f.error_rate(table)
     loo = f.loo_error(f.fit_lda, X, y)
+
+    def overall(species_aer: Vector) -> float | None:
+        needs_weighting = 0 <= species_aer.min() < species_aer.max() <= 1
+        return np.average(species_aer, weights=sizes) if needs_weighting else None
+
     return Problem(
         f"Your survey holds the {len(rows)} penguins of `ck.datasets.penguins()` whose row "
         "positions, counted from 0, are in the given `rows`. Of the four body measurements "
@@ -71,7 +76,7 @@ def penguin_errors(rows: Vector, left_out: list[str]) -> Problem:
             "penguin_aer",
             ask="Find the overall apparent error rate.",
             answer=aer,
-            follow=lambda species_aer: np.average(species_aer, weights=sizes),
+            follow=overall,
             steps=[f"$1 - {np.trace(table)} / {len(rows)}$"],
             mistakes={
                 "You averaged the species' rates, but their sizes differ.": by_species.mean(),

@@ -19,7 +19,7 @@ from coursekit.problems import (
     tex,
 )
 
-from ._common import pick, some_rows
+from ._common import looks_worked, pick, some_rows
 from ._data import banknotes
 
 STATUS = ("genuine", "counterfeit")
@@ -81,7 +81,7 @@ def coefficient_table(table: pd.DataFrame, bottom: float, left: float) -> Proble
             "rho",
             ask=r"Find $\hat\rho$, the estimated probability that the note is counterfeit.",
             answer=f.rho_hat(esp),
-            follow=lambda esp: f.rho_hat(esp),
+            follow=lambda esp: f.rho_hat(esp) if looks_worked(esp) else None,
             steps=[rf"$\hat\rho = e^{{{num(esp, 4)}}} / (1 + e^{{{num(esp, 4)}}})$"],
             mistakes={
                 "That is the probability that the note is genuine.": f.rho_hat(-esp),
@@ -93,11 +93,11 @@ def coefficient_table(table: pd.DataFrame, bottom: float, left: float) -> Proble
             ask="Classify the note.",
             options=STATUS,
             answer=status_at(esp),
-            follow=status_at,
+            follow=lambda esp: status_at(esp) if looks_worked(esp) else None,
             steps=[r"A note goes to group 1, counterfeit, when $\mathrm{ESP} \ge 0$."],
             mistakes={"An ESP of 0 or more means group 1, which is counterfeit.": status_at(-esp)},
         ),
-        fair=0.2 < abs(esp) < 3,
+        fair=0.2 < abs(esp) < 3 and looks_worked(round(esp, 3)),
     )
 
 
@@ -169,7 +169,8 @@ def flip_point(table: pd.DataFrame, left: float, target: float) -> Problem:
                 ]
             },
         ),
-        fair=is_realistic(np.array([bottom_for(logit), left])),
+        fair=is_realistic(np.array([bottom_for(logit), left]))
+        and not is_on_target(np.array([10, 130])),  # the middle of the ranges is a likely guess
     )
 
 
@@ -192,6 +193,12 @@ def banknote_validation(columns: list[str], validation: Vector) -> Problem:
     fit = f.fit_logistic(X[training], y[training])
     wrong = fit.predict(X[validation]) != y[validation]
     rate = f.validation_error(f.fit_logistic, X, y, validation)
+
+    def rate_from(missed_notes: frozenset[int]) -> float | None:
+        is_plausible = len(missed_notes) > 1 and missed_notes <= set(validation)
+        is_an_attempt = is_plausible and missed_notes & set(validation[wrong])
+        return len(missed_notes) / len(validation) if is_an_attempt else None
+
     return Problem(
         f"Load `ck.datasets.banknote()`. Set aside the {len(validation)} notes whose row "
         "positions, counted from 0, are in the given `validation`. To the other notes, fit a "
@@ -237,9 +244,7 @@ def banknote_validation(columns: list[str], validation: Vector) -> Problem:
             "validation_rate",
             ask="Find the validation error rate.",
             answer=rate,
-            follow=lambda missed_notes: (
-                len(missed_notes) / len(validation) if missed_notes <= set(validation) else None
-            ),
+            follow=rate_from,
             steps=[f"${wrong.sum()} / {len(validation)}$"],
             mistakes={
                 "That is the share classified correctly.": 1 - rate,

@@ -214,6 +214,7 @@ def bh_function(_seed: int) -> Problem:
             hidden=[
                 *(tuple(pvalues_near_the_line(rng, m).values()) for m in (9, 15)),
                 (on_the_line, 1 / 8),
+                (rng.permutation(np.arange(1, 6) * 0.0201), 0.1),  # each just misses its cutoff
                 (rng.uniform(0.04, 0.049, 5), 0.05),
                 (rng.uniform(0.02, 1, 6), 0.01),
                 (rng.permutation([0.05, 0.05, 0.05, 0.4, 0.8]), 0.1),

@@ -113,6 +113,14 @@ def adds_variances(x: Vector, y: Vector) -> float:
     return min(cuts, key=lambda t: y[x < t].var() + y[x >= t].var())
 
 
+def inflates_the_squares(x: Vector, y: Vector) -> float:
+    def cost(leaf: Vector) -> float:
+        return len(leaf) * leaf.var(ddof=1) if len(leaf) > 1 else 0
+
+    cuts = np.convolve(np.unique(x), [0.5, 0.5], "valid")
+    return min(cuts, key=lambda t: cost(y[x < t]) + cost(y[x >= t]))
+
+
 def cuts_at_a_value(x: Vector, y: Vector) -> float:
     return min(np.unique(x)[1:], key=lambda t: sum(s.sum() * y[s].var() for s in (x < t, x >= t)))
 
@@ -133,6 +141,9 @@ def split_function(_seed: int) -> Problem:
         return x, (y + rng.normal(0, 0.3, len(x))).round(3)
 
     line, wide = rng.permutation(np.arange(12.0)), rng.uniform(-5, 5, 25).round(2)
+    # On these values absolute errors, standard deviations and divisors of n - 1 all cut elsewhere.
+    close_call = np.array([6.0, 8, 1, 4, 2, 7, 9, 4]) + rng.integers(10)
+    places = some_rows(rng, 40, len(close_call)) / 2
     return Problem(
         "`x` and `y` are arrays of the same length, at least 6, in no particular order. `x` may "
         "repeat values but is not constant. The candidate thresholds $t$ are the midpoints "
@@ -145,6 +156,7 @@ def split_function(_seed: int) -> Problem:
             examples=[(np.array([7.0, 1, 2, 9, 4, 8]), np.array([6.0, 1, 2, 7, 1, 8]))],
             hidden=[
                 noisy(wide, np.sin(wide)),
+                (places, close_call),
                 noisy(line, 3.0 * (line > 5) + 5 * (line == 11)),
                 noisy(line, 9.0 * (line == 0)),
                 noisy(line, -9.0 * (line == 11)),
@@ -156,6 +168,9 @@ def split_function(_seed: int) -> Problem:
             ],
             mistakes={
                 "You added the leaves' variances. Add their sums of squares.": adds_variances,
+                "A leaf's sum of squares is $n - 1$ times its sample variance, not $n$ times.": (
+                    inflates_the_squares
+                ),
                 "You returned a value of `x`, not a midpoint.": cuts_at_a_value,
                 "You split between equal values of `x`, which no threshold can do.": (
                     splits_equal_values

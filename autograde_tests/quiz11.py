@@ -81,6 +81,16 @@ def four_classes(pair_esps: Vector, all_esps: Vector) -> Problem:
     winners = np.where(pair_esps > 0, PAIRS[:, 1], PAIRS[:, 0])
     votes = np.bincount(winners, minlength=5)[1:]
     classes = [1, 2, 3, 4]
+    reversed_votes, positive_votes = 3 - votes, np.bincount(winners[pair_esps > 0], minlength=5)[1:]
+
+    def winner_of(class_votes: Vector) -> int | None:
+        """Follow a count with one pair misread, or with a named mistake, but no made-up one."""
+        is_close = class_votes.sum() == len(PAIRS) and np.abs(class_votes - votes).sum() <= 2
+        is_an_attempt = is_close or any(
+            np.array_equal(class_votes, slip) for slip in (reversed_votes, positive_votes)
+        )
+        return int(class_votes.argmax()) + 1 if is_an_attempt else None
+
     return Problem(
         "One case is scored by ten SVMs. In the table of pairs, a positive ESP favours the "
         "higher-numbered class.",
@@ -93,10 +103,8 @@ def four_classes(pair_esps: Vector, all_esps: Vector) -> Problem:
             answer=votes,
             steps=[f"The six pairs go to classes {', '.join(map(str, winners))}."],
             mistakes={
-                "A positive ESP is a vote for the higher-numbered class.": 3 - votes,
-                "You counted only the positive ESPs. A negative one is a vote too.": np.bincount(
-                    winners[pair_esps > 0], minlength=5
-                )[1:],
+                "A positive ESP is a vote for the higher-numbered class.": reversed_votes,
+                "You counted only the positive ESPs. A negative one is a vote too.": positive_votes,
             },
         ),
         Label(
@@ -104,9 +112,7 @@ def four_classes(pair_esps: Vector, all_esps: Vector) -> Problem:
             ask="Which class does one-versus-one choose?",
             options=classes,
             answer=f.majority_vote(winners),
-            follow=lambda class_votes: (
-                class_votes.argmax() + 1 if class_votes.sum() == len(PAIRS) else None
-            ),
+            follow=winner_of,
             steps=["Take the class with the most votes."],
             mistakes={
                 "The votes decide, not the size of an ESP.": winners[np.abs(pair_esps).argmax()]
@@ -313,6 +319,12 @@ def two_stumps(y: Vector, shrinkage: float, x_new: int, thresholds: Vector) -> P
 
     first = stump(thresholds[0], y)
     residuals = y - shrinkage * first
+
+    def boosted_from(first_residuals: Vector) -> float | None:
+        # A stump takes one of two amounts off each Y. Two more allow for slips.
+        amounts = np.unique((y - first_residuals).round(6))
+        return after_two(first, first_residuals) if len(amounts) <= 4 else None
+
     return Problem(
         rf"Boost with stumps and $\lambda = {shrinkage}$, starting at $\hat f = 0$. The first "
         f"stump splits at $x < {thresholds[0]}$ and the second at $x < {thresholds[1]}$. A leaf "
@@ -340,7 +352,7 @@ def two_stumps(y: Vector, shrinkage: float, x_new: int, thresholds: Vector) -> P
             answer=after_two(first, residuals),
             decimals=2,
             weight=2,
-            follow=lambda first_residuals: after_two(first, first_residuals),
+            follow=boosted_from,
             steps=[
                 f"The second stump is fitted to the residuals. At $x = {x_new}$, "
                 rf"$\hat f = {shrinkage}({num(first[x_new - 1])} + "
