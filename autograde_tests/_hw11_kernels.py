@@ -8,6 +8,8 @@ import pandas as pd
 from coursekit import formulas as f
 from coursekit.problems import (
     Array,
+    Choice,
+    Count,
     Example,
     Givens,
     Indices,
@@ -22,14 +24,22 @@ from coursekit.problems import (
     tex,
 )
 
-from ._common import lead, pick, some_rows
+from ._common import lead, looks_worked, pick, some_rows
 from ._data import MEASUREMENTS, banknotes, khan, penguins
 
 SVM_ADVICE = r"`ck.fit_svm` uses this course's $\lambda$; in scikit-learn, $C = 1/(2\lambda)$."
 
+# Each rival of the SVM, the boundary that they have in common, and kernels that give it.
+RIVALS = [
+    ("LDA and logistic regression", "is a hyperplane", ["x^T w", "1 + x^T w"]),
+    ("QDA", "is quadratic", ["(1 + x^T w)^2", "1 + 2x^T w + (x^T w)^2"]),
+    ("KNN", "follows the nearby cases", [r"\exp(-2\|x - w\|^2)", r"\exp(-\|x - w\|^2/2)"]),
+]
+
 
 def a_kernel_machine(rng: Rng) -> Givens:
     weights = rng.choice([-9, -7, -5, -4, -2, 2, 3, 5, 6, 8], 3, replace=False)
+    n, rival = rng.integers(30, 200), rng.integers(len(RIVALS))
     return {
         "support": rng.integers(-2, 3, (4, 2)) / 2,
         "weights": np.append(weights, -weights.sum()) / 10,
@@ -37,15 +47,35 @@ def a_kernel_machine(rng: Rng) -> Givens:
         "degree": rng.integers(2, 4),
         "x": rng.choice([-1, -0.5, 0.5, 1], 2),
         "height": rng.integers(-90, 91) / 100,
+        "values_used": n * (n + 1) // 2,
+        "other_kernel": pick(rng, RIVALS[rival][2], 1)[0],
+        "_n": n,
+        "_rival": rival,
     }
 
 
 @question("hw11-kernel-esp", draw=a_kernel_machine, title="A kernel machine", topic="kernels")
 def kernel_esp(
-    support: Matrix, weights: Vector, intercept: float, degree: int, x: Vector, height: float
+    support: Matrix,
+    weights: Vector,
+    intercept: float,
+    degree: int,
+    x: Vector,
+    height: float,
+    values_used: int,
+    other_kernel: str,
+    _n: int,
+    _rival: int,
 ) -> Problem:
     kernel, products = f.polynomial_kernel(support, x, degree=degree), f.linear_kernel(support, x)
     esp = intercept + weights @ kernel
+    rival, boundary, _ = RIVALS[_rival]
+
+    def esp_from(kernel_values: Vector) -> float | None:
+        # The weights add up to 0, so equal values would leave only the constant.
+        is_an_attempt = looks_worked(kernel_values) and np.ptp(kernel_values) > 0
+        return intercept + weights @ kernel_values if is_an_attempt else None
+
     return Problem(
         rf"An SVM has a polynomial kernel of degree {degree}, $\hat\beta_0 = {num(intercept)}$ "
         r"and four support vectors. Each weight $\hat\alpha_i$ already carries the sign of $Z_i$.",
@@ -71,7 +101,7 @@ def kernel_esp(
             ask="Find the ESP.",
             answer=esp,
             decimals=2,
-            follow=lambda kernel_values: intercept + weights @ kernel_values,
+            follow=esp_from,
             steps=[rf"Add $\hat\beta_0$ to the weighted values ${tex(weights * kernel)}$."],
             mistakes={
                 "You left out the constant.": esp - intercept,
@@ -89,7 +119,39 @@ def kernel_esp(
                 "The height is a mean of $Z$, not log odds.": f.rho_hat(height),
             },
         ),
-        fair=weights.all() and len(np.unique(support, axis=0)) == 4,
+        Count(
+            "training_cases",
+            ask=f"The fit used {values_used} values $K(x_i, x_j)$, counting $K(x_i, x_j)$ and "
+            "$K(x_j, x_i)$ as one, and including $i = j$. How many training cases were there?",
+            answer=_n,
+            steps=[
+                "There are $n(n - 1)/2$ pairs of different cases, and $n$ values with $i = j$. "
+                f"Solve $n(n + 1)/2 = {values_used}$."
+            ],
+            mistakes={
+                "You counted only the pairs of different cases. Add the $n$ with $i = j$.": _n + 1,
+                "You counted $n^2$ values. The kernel is symmetric, so a pair counts once.": round(
+                    np.sqrt(values_used)
+                ),
+            },
+        ),
+        Choice(
+            "svm_rival",
+            ask=f"Another SVM has the kernel $K(x, w) = {other_kernel}$. Which of its rivals "
+            "draw boundaries most like its own?",
+            options=[name for name, _, _ in RIVALS],
+            answer=rival,
+            shuffle=False,
+            steps=[f"With this kernel the boundary {boundary}, as with {rival}."],
+            mistakes={
+                f"With {name} the boundary {shape}. This kernel gives another kind.": name
+                for name, shape, _ in RIVALS
+                if name != rival
+            },
+        ),
+        fair=weights.all()
+        and len(np.unique(support, axis=0)) == 4
+        and esp_from(kernel) is not None,
     )
 
 
@@ -178,9 +240,9 @@ def auc_example(truth: Vector, area: float, start: float, _scores: Vector) -> Pr
         "points to class 1.",
         Example(
             "invented_scores",
-            ask=f"Invent different scores for them, in that order, so that the AUC is {area} and "
-            f"the ROC curve climbs to a true positive rate of exactly {start} before its first "
-            "false positive.",
+            ask=f"Invent scores for them, in that order and no two equal, so that the AUC is "
+            f"{area} and the ROC curve climbs to a true positive rate of exactly {start} before "
+            "its first false positive.",
             answer=_scores,
             requires={
                 "Two of the scores are equal.": lambda scores: len(set(scores)) == len(scores),
@@ -340,7 +402,11 @@ def slope_region(columns: list[str], replicates: Matrix, claim: Vector) -> Probl
             ask="Is the claim rejected?",
             options=["yes", "no"],
             answer=verdict(distance, region.cutoff),
-            follow=verdict,
+            follow=lambda claim_distance, region_cutoff: (
+                verdict(claim_distance, region_cutoff)
+                if looks_worked(claim_distance, region_cutoff)
+                else None
+            ),
             steps=["Reject a claim whose $D^2$ exceeds the cutoff."],
             mistakes={
                 "A claim is rejected when it lies outside the region.": (
@@ -348,5 +414,6 @@ def slope_region(columns: list[str], replicates: Matrix, claim: Vector) -> Probl
                 )
             },
         ),
-        fair=abs(distance - region.cutoff) > 0.1,
+        fair=abs(distance - region.cutoff) > 0.1
+        and looks_worked(*np.round([distance, region.cutoff], 3)),
     )

@@ -2,6 +2,7 @@
 
 from ._hw11_ensembles import bagging_line, forest_chances, oob_function, two_rules
 from ._hw11_kernels import auc_example, kernel_esp, penguin_roc, slope_region, tumour_types
+from ._hw11_tree_plots import tree_plots
 from ._hw11_trees import read_a_tree, salary_models, split_function
 
 __all__ = [
@@ -15,6 +16,7 @@ __all__ = [
     "salary_models",
     "slope_region",
     "split_function",
+    "tree_plots",
     "tumour_types",
     "two_rules",
 ]
