@@ -18,7 +18,6 @@ MODULES = ("__init__.py", "datasets.py")
 PACKAGES = ("bank", "formulas", "plots", "problems", "student")
 NOTEBOOKS = ("lessons", "exam_prep")
 LIBRARIES = (
-    "clarabel",
     "ipywidgets",
     "jupyterlab",
     "matplotlib",
