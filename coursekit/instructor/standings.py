@@ -11,7 +11,12 @@ from sqlalchemy import select
 
 from coursekit.instructor.course import Course
 from coursekit.instructor.grading import records
-from coursekit.instructor.grading.identity import has_personal_numbers, identify, read_typed_ids
+from coursekit.instructor.grading.identity import (
+    BLANK,
+    has_personal_numbers,
+    identify,
+    read_typed_ids,
+)
 from coursekit.instructor.grading.lateness import Deadline, notebook_rows, timestamp_text
 from coursekit.instructor.lms.register import Register
 
@@ -154,12 +159,14 @@ def _check_grading(
         standing = submitted[student]
         standing.notes += filter(None, [identity.note])
         is_graded_blank = typed[student] is None and marked_with.get(student) == student
-        if student not in marked_with or (identity.hold and is_graded_blank):
+        if student not in marked_with:
             continue
-        if identity.hold:
+        if identity.hold and is_graded_blank:
+            standing.notes.append(BLANK)
+        elif identity.hold:
             standing.state, standing.cause = "held", identity.hold
         elif identity.student_id != marked_with[student]:
-            _stale(standing, name, "its id was settled after grading")
+            _stale(standing, name, "the id to mark with became clear after grading")
 
 
 def _stock_run_is_current(course: Course, name: str, student: str, graded_time: Any) -> bool:

@@ -8,10 +8,8 @@ from datetime import datetime
 
 import pytest
 from courses import coursekit, edit, gradebook, nbgrader, released, solved, submit
+from lms.downloads import collect, export, folders, grade, set_policy, standing, zipped
 from nbformat.v4 import new_code_cell, new_notebook
-
-from coursekit.instructor.course import Course
-from coursekit.instructor.standings import standings
 
 CANVAS = (
     "Student,ID,SIS User ID,SIS Login ID,Section,Mini (77),Other (78)\r\n"
@@ -22,44 +20,6 @@ CANVAS = (
     '"Four, Sim",104,010,s4,A,3.5,\r\n'
     '"Five, Sim",105,011,s5,A,EX,\r\n'
 )
-
-
-def zipped(files):
-    data = io.BytesIO()
-    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in files.items():
-            archive.writestr(name, json.dumps(content) if isinstance(content, dict) else content)
-    return data.getvalue()
-
-
-def collect(course, files, roster=None, ok=True):
-    (course / "in.zip").write_bytes(zipped(files))
-    (course / "book.csv").write_bytes((roster or "").encode())
-    options = ["--roster", "book.csv"] if roster else []
-    return coursekit("collect", "mini", "in.zip", *options, cwd=course, ok=ok)
-
-
-def export(course, text, *options, ok=True):
-    (course / "book.csv").write_bytes(text.encode())
-    said = coursekit("export", "mini", "--into", "book.csv", *options, cwd=course, ok=ok)
-    return said, (course / "mini-grades.csv").read_bytes().decode() if ok else None
-
-
-def grade(course):
-    return coursekit("grade", "mini", "--unconfined", cwd=course)
-
-
-def standing(course):
-    return {each.student: each for each in standings(Course(course), "mini")}
-
-
-def folders(course):
-    return Course(course).students("mini")
-
-
-def set_policy(course):
-    edit(course / "coursekit.toml", "# time_zone", "time_zone")
-    edit(course / "coursekit.toml", "percent_per_day = 0", "percent_per_day = 10")
 
 
 def test_canvas_round_trip_with_holds_and_their_settlement(course):
@@ -109,54 +69,6 @@ def test_canvas_round_trip_with_holds_and_their_settlement(course):
     assert standing(course)["s1"].state == "out of date"
 
 
-@pytest.mark.parametrize(
-    ("path", "book"),
-    [
-        ("onesim_101_9_a.ipynb", "\ufeffTitle\n\nid;name;mini\n7;Sim One;{}\n;;\n"),
-        (
-            "Sim One_51_assignsubmission_file_/a.ipynb",
-            "Identifier,Full name,Email address,Grade,Maximum Grade\n"
-            "Participant 51,Sim One,s@example.org,{},11.00\n",
-        ),
-        (
-            "HW_9_s_1_attempt_2026-10-14-12-00-00_a.ipynb",
-            '"Last Name","Username","Mini [Total Pts: 11 Score] |13"\n"One","s_1","{}"\n',
-        ),
-        (
-            "12-67 - Sim One - Oct 14, 2026 900 PM - a.ipynb",
-            "OrgDefinedId,Username,Mini Points Grade <Numeric MaxPoints:11>,End-of-Line Indicator\n"
-            "#007,#s1,{},#\n",
-        ),
-    ],
-)
-def test_each_platform_needs_no_roster_until_export(course, path, book):
-    files = {path: solved(course, "007")}
-    if "attempt" in path:
-        files[path.replace("_a.ipynb", ".txt")] = "Name: Sim One (s_1)\n"
-    collect(course, files)
-    before = folders(course)
-    grade(course)
-    assert export(course, book.format(""))[1] == book.format(9)
-    collect(course, files, book.format(""))
-    assert folders(course) == before and len(before) == 1
-
-
-def test_namesakes_are_never_guessed_and_can_be_settled(course):
-    files = {
-        "Sim Twin_1_assignsubmission_file/a.ipynb": solved(course, "t1"),
-        "Sim Twin_2_assignsubmission_file/a.ipynb": solved(course, "oops"),
-    }
-    said = collect(course, files, "id,name\nt1,Sim Twin\nt2,Sim Twin\n")
-    assert folders(course) == ["Sim_Twin", "t1"] and "settle mini Sim_Twin --is t2" in said
-    grade(course)
-    coursekit("settle", "mini", "Sim_Twin", "--is", "t2", cwd=course)
-    assert "2 unchanged" in collect(course, files)
-    assert {s: each.score for s, each in standing(course).items()} == {"t1": 9, "t2": 9}
-    coursekit("settle", "mini", "t2", "--leave-out", cwd=course)
-    collect(course, files)
-    assert standing(course)["t2"].state == "not submitted"
-
-
 def test_awkward_ids_stay_text(course):
     ids = ["x[1]", "Doe, Jane", "007", "José", "=1+1", "CON"]
     collect(course, {f"class/mini ({n}).ipynb": solved(course, id) for n, id in enumerate(ids)})
@@ -173,6 +85,22 @@ def test_bad_archives_are_refused_by_name(course):
     assert folders(course) == []
     many = zipped({f"{n}.ipynb": "" for n in range(2001)})
     assert "big.zip unpacks to over" in collect(course, {"onesim_1_2_big.zip": many})
+
+
+def test_sizes_are_refused_before_anything_is_unpacked(course):
+    def claiming(megabytes):
+        data = io.BytesIO()
+        with zipfile.ZipFile(data, "w") as archive:
+            archive.writestr("a.ipynb", "{}")
+            archive.infolist()[0].file_size = megabytes * 2**20
+        return data.getvalue()
+
+    (course / "huge.zip").write_bytes(claiming(8001))
+    said = coursekit("collect", "mini", "huge.zip", cwd=course, ok=False)
+    assert "huge.zip unpacks to over 8000 MB" in said and folders(course) == []
+    files = {"one_1_7_big.zip": claiming(201), "two_2_8_a.ipynb": solved(course, "s2")}
+    assert "big.zip unpacks to over 200 MB" in collect(course, files)
+    assert (course / "submitted/two_2/mini/mini.ipynb").exists()
 
 
 def test_penalties_follow_due_dates_and_extensions(course):

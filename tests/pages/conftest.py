@@ -25,7 +25,7 @@ def graded_mini_course(built_mini_course, tmp_path_factory):
     submit(root, "markup", solved(root, "markup", line=typed, essay=MARKUP))
     submit(root, "copies", solved(root, "right"))
     submit(root, "scan", b"%PDF-1.4")
-    coursekit("grade", "mini", "--unconfined", cwd=root)
+    coursekit("grade", "mini", cwd=root)
     mark_by_hand(root, "right", "essay-why", 1.5, "Say why that flatters the rule.")
     mark_by_hand(root, "markup", "essay-why", 0, MARKUP)
     return root

@@ -107,7 +107,7 @@ def test_the_zip_names_a_page_with_the_ids_of_the_download(course, downloaded, r
     with ZipFile(course / "download.zip", "w") as download:
         download.writestr(downloaded, json.dumps(solved(course, "t1")))
     coursekit("collect", "mini", "download.zip", cwd=course)
-    coursekit("grade", "mini", "--unconfined", cwd=course)
+    coursekit("grade", "mini", cwd=course)
     coursekit("feedback", "mini", cwd=course)
     assert list(zipped(course)) == [returned]
 
@@ -133,7 +133,7 @@ def test_a_plain_nbgrader_assignment_gets_feedback_and_a_report(course):
     assert "next: nbgrader generate_assignment ps1" in coursekit("status", cwd=course)
     nbgrader("generate_assignment", "ps1", cwd=course)
     submit(course, "s1", plain_notebook("def double(x):\n    return 2"), "ps1")
-    coursekit("grade", "ps1", "--unconfined", cwd=course)
+    coursekit("grade", "ps1", cwd=course)
     mark_by_hand(course, "s1", "tidy", 1, "Neat.", "ps1")
 
     for options in ([], ["--solutions"]):

@@ -4,9 +4,12 @@ import re
 import numpy as np
 import pytest
 from browsing import words_of
-from courses import coursekit, edit
+from courses import coursekit, edit, submit
 
+from coursekit.bank import practice_questions
+from coursekit.instructor.course import Course
 from coursekit.instructor.pages.exam import accepted
+from coursekit.instructor.pages.papers import Exam, spent_questions
 from coursekit.problems import Number
 
 MINI = ("--ask", "line,values,essay")
@@ -81,6 +84,25 @@ def test_questions_are_spread_over_the_chosen_topics(course):
     key = file_of(course, "key.html").read_text(encoding="utf-8")
     assert re.findall(r"<td>([\w-]+)</td><td><code>", key) == [t for t in topics for _ in range(2)]
     assert "a function" not in words_of(file_of(course))
+    assert not re.search(r"<code>(hw|quiz)\d", key)
+
+
+def test_an_assignments_questions_are_kept_back_until_its_work_is_in(course):
+    def assignments():
+        return {label.split("/")[0] for label in spent_questions(Course(course)) if "/" in label}
+
+    assert assignments() == set()
+    submit(course, "s1", b"{}")
+    assert assignments() == {"mini"}
+
+
+def test_near_duplicates_are_not_asked_together():
+    twins = {"confusion-binary", "confusion-classes"}, {"qda-scores", "kernel-rival-qda"}
+    pool = {name: practice_questions()[name] for name in ("roc-read", *twins[0], *twins[1])}
+    for seed in "abcdef":
+        chosen = {question.id for question in Exam("exam", seed).choose(pool, [], 3)}
+        assert [len(chosen & pair) for pair in twins] == [1, 1]
+    assert len(Exam("exam", "a").choose(pool, [], 5)) == 5
 
 
 def test_the_key_accepts_just_what_the_grader_does():

@@ -1,5 +1,7 @@
 """Commands for the round trip from a learning platform and back."""
 
+import gc
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +14,11 @@ if TYPE_CHECKING:
     from coursekit.instructor.course import Course
 
 FILE = click.Path(path_type=Path)
+
+# Importing nbgrader is most of what a short command costs. Half of that is this optional part of
+# jsonschema, a grammar for a format that no notebook uses, and much of the rest is the collector.
+sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+gc.set_threshold(50_000)
 
 
 @main.command()
@@ -32,6 +39,8 @@ def collect(name: str, source: Path, roster: Path | None, course: "Course") -> N
     )
     if done.untimed:
         say(f"The download gives no time for {counted(done.untimed, 'submission')}.")
+    if done.needs_zone:
+        say('Its times are unused until coursekit.toml has a line like time_zone = "Asia/Tokyo".')
     if done.strays:
         say(f"Not collected, since they are nobody's by name: {', '.join(done.strays[:20])}")
     print_notes("To look at", dict(sorted(done.notes.items())))
@@ -61,7 +70,7 @@ def settle(
     course: "Course",
 ) -> None:
     """Decide about an id, a student or a late submission that was listed."""
-    from coursekit.instructor.lms import settling
+    from coursekit.instructor.lms import joining, settling
 
     choices = accept, student_id, other, leave_out, days_late is not None, submitted
     if sum(map(bool, choices)) != 1:
@@ -74,7 +83,7 @@ def settle(
         if accept or student_id:
             say(settling.settle_id(course, name, student, student_id))
         elif other:
-            say(settling.join(course, name, student, other))
+            say(joining.join(course, name, student, other))
         elif leave_out:
             say(settling.leave_out(course, name, student))
         else:

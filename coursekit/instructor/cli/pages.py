@@ -111,7 +111,7 @@ def exam(
     """Draw a calculator exam to print, with different numbers on each paper, and its key."""
     from coursekit.instructor.checking import course_questions
     from coursekit.instructor.pages.exam import KEY, PAPERS, exam_folder, write_exam
-    from coursekit.instructor.pages.papers import Exam
+    from coursekit.instructor.pages.papers import Exam, spent_questions
 
     folder = exam_folder(course, name)
     if ask and (topics or questions is not None):
@@ -119,9 +119,12 @@ def exam(
     if questions is not None and not 1 <= questions <= MOST_QUESTIONS:
         raise CourseError(f"Give --questions a number from 1 to {MOST_QUESTIONS}.")
     candidates = _candidates(versions, roster)
-    drawn, pool = Exam(name, course.seed), course_questions(course.root)
+    drawn = Exam(name, course.seed)
     topics = [topic.casefold() for topic in topics]
-    chosen = drawn.named(pool, ask) if ask else drawn.choose(pool, topics, questions)
+    if ask:
+        chosen = drawn.named(course_questions(course.root), ask)
+    else:
+        chosen = drawn.choose(spent_questions(course), topics, questions)
     papers = []
     with progress_bar("Drawing")(len(candidates)) as bar:
         for paper in drawn.papers(chosen, candidates):

@@ -14,6 +14,7 @@ from coursekit.instructor.lms.receipts import read_receipts, settle_command
 from coursekit.instructor.lms.register import Register
 
 MOST_NAMED = 5
+BLANK = "the notebook has no id and no answers, so it scores 0. Ask whether it is the right file"
 
 
 @dataclass(frozen=True)
@@ -50,12 +51,14 @@ def identify(
             return Identity(settled[student])
         person = people[student]
         accept = settle_command(name, student, "--accept")
-        use_own = settle_command(name, student, "--id", person.id if person.own_ids() else "ID")
+        use_own = settle_command(name, student, "--id", _usual_id(person))
         if student_id is None:
             return Identity(None, f"no student id is typed in the notebook. Give one: {use_own}")
         spelling = one_spelling(student_id)
         others = [other for other in users[spelling][: MOST_NAMED + 1] if other != student]
         ways_out = f"To mark it on those numbers, run {accept}; on their own, {use_own}"
+        # The roster may have the login but not the address made of it.
+        spelling = spelling if owners[spelling] else _mailbox(spelling, owners)
         rivals = [owner for owner in owners[spelling] if owner is not person]
         # A spreadsheet may have taken the zeros off the roster's copy of the id.
         is_own = person in owners[spelling if rivals else without_zeros(spelling)]
@@ -64,7 +67,7 @@ def identify(
             return Identity(student_id, note=copied and f"their id is also typed by {copied}")
         if rivals and not is_own:
             owner = rivals[0].folder
-            if not person.on_roster:
+            if not person.on_roster and owner not in people:
                 ways_out += f"; if they are {owner}, {settle_command(name, student, '--is', owner)}"
             return Identity(None, f"it uses the id {student_id!r}, which is {owner}'s. {ways_out}")
         if others:
@@ -77,6 +80,18 @@ def identify(
         return Identity(student_id)
 
     return {student: decide(student, student_id) for student, student_id in typed.items()}
+
+
+def _mailbox(spelling: str, owners: Mapping[str, list[Person]]) -> str:
+    mailbox = spelling.partition("@")[0]
+    return mailbox if owners.get(mailbox) else spelling
+
+
+def _usual_id(person: Person) -> str:
+    """Each of a person's ids gives other numbers, so prefer one that they have typed before."""
+    theirs = {*person.own_ids(), *person.accepted}
+    used = (each for each in reversed(person.typed) if one_spelling(each) in theirs)
+    return next(used, person.id if person.own_ids() else "ID")
 
 
 def has_personal_numbers(course: Course, name: str) -> bool:

@@ -12,7 +12,8 @@ from coursekit.instructor.course import Course
 from coursekit.instructor.errors import CourseError
 from coursekit.instructor.files import write_whole
 from coursekit.instructor.lms import columns
-from coursekit.instructor.lms.collecting import changing
+from coursekit.instructor.lms.collecting import ON_THEIR_WORD, changing
+from coursekit.instructor.lms.matching import might_be
 from coursekit.instructor.lms.person import Person
 from coursekit.instructor.lms.receipts import read_receipts, settle_command
 from coursekit.instructor.lms.roster import open_roster, people_by_line
@@ -77,7 +78,7 @@ def export_into(
     exported = Exported(remarks=[f"The column is {sheet.headings[column]!r}."])
     with changing(course, name) as register:
         _check_worksheet(course, name, sheet, people.values())
-        entries, _ = register.meet(list(dict.fromkeys(people.values())))
+        entries, doubts = register.meet(list(dict.fromkeys(people.values())))
         everyone = standings(course, name, register)
         owners = register.owners([each.student for each in everyone])
         theirs: dict[Person, list[Standing]] = defaultdict(list)
@@ -88,18 +89,22 @@ def export_into(
         filled: dict[int, str] = {}
         for row in sheet.body:
             if row.line in people:
-                text = _cell(theirs[entries[people[row.line]]], row[column], factor, exported)
+                text = _cell(name, theirs[entries[people[row.line]]], row[column], factor, exported)
                 filled |= {row.line: text} if text else {}
         listed = set(entries.values())
         with_work = [each for each in everyone if each.state != "not submitted"]
         absent = [each.student for each in with_work if owners[each.student] not in listed]
-        if with_work and len(absent) == len(with_work):
+        if with_work and len(absent) == len(with_work) and not doubts:
             raise CourseError(
                 f"Nobody who submitted {name} is in {into}. Check that it is this class's, or "
                 "pass it to `coursekit collect --roster` to see how to settle each student."
             )
+        for each in with_work:
+            if owners[each.student] in register.on_their_word:
+                exported.notes[each.student].append(ON_THEIR_WORD)
         for student in absent:
-            command = settle_command(name, student, "--is", "ID")
+            maybe = might_be(doubts, owners[student])
+            command = settle_command(name, student, "--is", maybe[0] if len(maybe) == 1 else "ID")
             exported.left[student].append(f"no row is surely theirs. If one is, run {command}")
         write_whole(out, sheet.with_numbers(column, filled))
         register.save()
@@ -107,12 +112,15 @@ def export_into(
     return exported
 
 
-def _cell(theirs: Sequence[Standing], before: str, factor: float, exported: Exported) -> str:
+def _cell(
+    name: str, theirs: Sequence[Standing], before: str, factor: float, exported: Exported
+) -> str:
     """The new text of a student's cell, or nothing if it stays as it is."""
     standing, *others = theirs
     student = standing.student
     if others:
-        cause = f"they also submitted as {others[0].student}: drop one with `settle --leave-out`"
+        drop = settle_command(name, others[0].student, "--leave-out")
+        cause = f"they also submitted as {others[0].student}. Drop one, as with {drop}"
         exported.left[student].append(cause)
         return ""
     exported.list_standing(standing)

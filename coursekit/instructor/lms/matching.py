@@ -17,7 +17,8 @@ def match(
     """Who each newcomer surely is, and who the others might be.
 
     A shared id is proof. A name, or an id typed in a notebook, counts only if it fits one
-    person on each side. Those in `taken` are known to be someone else unless an id says so.
+    person on each side, and a typed id never outweighs two names that differ. Those in `taken`
+    are known to be someone else unless an id says so.
     """
     by_id = _links(newcomers, known, _proofs)
     sure = {
@@ -31,13 +32,17 @@ def match(
 
     def plausible(features: Callable[[Person], Iterable[Hashable]]) -> Links:
         return {
-            new: [old for old in olds if not _differ(new, old) and _names_agree(new, old)]
+            new: [old for old in olds if not _differ(new, old)]
             for new, olds in _links(rest, free, features).items()
         }
 
     by_name, by_hint = plausible(_name_forms), plausible(_hints)
     by_both = {new: [old for old in by_name[new] if old in by_hint[new]] for new in rest}
-    by_hint_alone = {new: [] if by_name[new] else by_hint[new] for new in rest}
+    by_hint_alone = {
+        new: [old for old in by_hint[new] if not _names_conflict(new, old)]
+        for new in rest
+        if not by_name[new]
+    }
     for links in (by_both, by_name, by_hint_alone):
         suitors = Counter(old for olds in links.values() for old in olds)
         for new, olds in links.items():
@@ -46,8 +51,24 @@ def match(
             if is_open and (links is not by_name or not _may_be_namesakes(new, olds[0])):
                 sure[new] = olds
                 claimed.add(olds[0])
-    unsure = {new: [old for old in by_name[new] if old not in claimed] for new in rest}
+    maybe = {new: by_name[new] or by_hint[new] for new in rest}
+    unsure = {new: [old for old in olds if old not in claimed] for new, olds in maybe.items()}
     return sure, {new: olds for new, olds in unsure.items() if olds and new not in sure}
+
+
+def might_be(doubts: Links, person: Person) -> list[str]:
+    """The folders of those who may be this person, whichever of the two was met first."""
+    later = [new for new, olds in doubts.items() if person in olds]
+    return [other.folder for other in dict.fromkeys([*doubts.get(person, []), *later])]
+
+
+def rests_on_typed_id(new: Person, old: Person) -> bool:
+    """Whether nothing joins the two but what a student typed."""
+
+    def marks(person: Person) -> set[Hashable]:
+        return {*_proofs(person), *_name_forms(person), *person.own_ids()}
+
+    return marks(new).isdisjoint(marks(old))
 
 
 def _links(
@@ -88,16 +109,12 @@ def _is_nameless(person: Person) -> bool:
     return not person.name or all(kind in ("file", "folder") for kind, _ in person.keys)
 
 
-def _names_agree(one: Person, other: Person) -> bool:
-    """Loosely: Bob Baker may be Robert Baker."""
-
-    def within(part: Person, whole: Person) -> bool:
-        return any(
-            len(word) > 1 and word in "".join(words(whole.name)) for word in words(part.name)
-        )
-
-    alike = within(one, other) or within(other, one) or _name_forms(one) & _name_forms(other)
-    return _is_nameless(one) or _is_nameless(other) or bool(alike)
+def _names_conflict(one: Person, other: Person) -> bool:
+    """For names that are not the same. A file may be called "final", but Jon_Smith is not Jane."""
+    if not (_is_nameless(one) or _is_nameless(other)):
+        return True
+    ours, theirs = set(words(one.name)), set(words(other.name))
+    return bool(ours & theirs and ours - theirs and theirs - ours)
 
 
 def _same_platform_id(one: Person, other: Person) -> bool:

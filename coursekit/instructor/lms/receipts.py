@@ -33,6 +33,8 @@ class Receipt(msgspec.Struct, omit_defaults=True):
     key: Key | None = None
     # Greater for a later attempt, or 0 if the platform does not say.
     order: int = 0
+    # The time of its newest file, for downloads that give no order.
+    modified: float = 0
     # As the platform wrote it, so that correcting the course's time zone corrects this too.
     time: str = ""
     marked_late: bool = False

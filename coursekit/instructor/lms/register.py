@@ -14,7 +14,7 @@ from filelock import FileLock
 from coursekit.instructor.course import Course
 from coursekit.instructor.errors import CourseError
 from coursekit.instructor.files import write_whole
-from coursekit.instructor.lms.matching import Links, match
+from coursekit.instructor.lms.matching import Links, match, rests_on_typed_id
 from coursekit.instructor.lms.person import OWN_KINDS, Person, one_spelling, words
 
 T = TypeVar("T")
@@ -28,6 +28,8 @@ class Register:
         self.course = course
         self._path = course.root / "records" / "people.json"
         self.people = read_json(self._path, list[Person]) if self._path.exists() else []
+        # Those whom `meet` could recognise only by the id typed in a notebook.
+        self.on_their_word: set[Person] = set()
 
     @classmethod
     @contextmanager
@@ -76,6 +78,8 @@ class Register:
             entry = entries[new] = same[0] if same else Person(folder=_new_folder(new, used))
             if not same:
                 self.people.append(entry)
+            elif rests_on_typed_id(new, entry):
+                self.on_their_word.add(entry)
             learn(entry, new)
             others = [old for old in sure.get(new, unsure.get(new, [])) if old is not entry]
             for other in others:

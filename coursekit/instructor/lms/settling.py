@@ -4,21 +4,20 @@ import re
 from datetime import UTC, datetime
 
 from nbgrader import api
-from sqlalchemy import select, update
+from sqlalchemy import select
 
 from coursekit.instructor.course import Course
 from coursekit.instructor.errors import CourseError
-from coursekit.instructor.files import copy_files, files_in, remove_folder
+from coursekit.instructor.files import remove_folder
 from coursekit.instructor.grading.identity import read_typed_ids
 from coursekit.instructor.grading.lateness import apply_late_policy
-from coursekit.instructor.grading.records import records_folder, work_digest
+from coursekit.instructor.grading.records import work_digest
 from coursekit.instructor.lms.collecting import changing, keep_copy
 from coursekit.instructor.lms.person import one_spelling
 from coursekit.instructor.lms.receipts import (
     SettledId,
     SettledTime,
     read_receipts,
-    receipt_path,
     settle_command,
     write_receipt,
 )
@@ -80,67 +79,6 @@ def leave_out(course: Course, name: str, student: str) -> str:
         remove_folder(course.submitted(name, student))
         remove_folder(course.autograded(name, student))
     return f"{student}'s work is left out. It is kept in records/{name}/originals."
-
-
-def join(course: Course, name: str, student: str, other: str) -> str:
-    """Make two entries one person. Work and marks move to the folder of `other`."""
-    with changing(course, name) as register, course.gradebook() as gradebook:
-        double, person = register.find(student), register.find(other)
-        old, new = double.folder, person.folder
-        if double is person or (double.on_roster and person.on_roster):
-            relation = "the same student" if double is person else "two students on the roster"
-            raise CourseError(f"{student} and {other} are {relation}, so nothing was changed.")
-        moving = [each for each in course.assignments() if course.submitted(each, old).exists()]
-        for each in moving:
-            if course.submitted(each, new).exists():
-                command = settle_command(each, old, "--leave-out")
-                raise CourseError(f"Both submitted {each}. First drop one, as with {command}.")
-
-        db, table = gradebook.db, api.SubmittedAssignment
-        if db.get(api.Student, new) is None:
-            db.add(api.Student(id=new))
-        for each in moving:
-            assignment = db.scalar(select(api.Assignment.id).filter_by(name=each))
-            rows = select(table.id).filter_by(assignment_id=assignment)
-            if db.scalar(rows.filter_by(student_id=new)):
-                gradebook.remove_submission(each, new)
-            theirs = update(table.__table__).filter_by(assignment_id=assignment, student_id=old)
-            db.execute(theirs.values(student_id=new))
-        db.commit()
-        for each in course.assignments():
-            _move_files(course, each, old, new, has_work=each in moving)
-        register.join(double, person)
-        register.save()
-    return f"{old} is now {new}, in every assignment."
-
-
-def _move_files(course: Course, name: str, old: str, new: str, has_work: bool) -> None:
-    receipts, records = read_receipts(course, name), records_folder(course, name)
-    if old in receipts:
-        kept, dropped = (
-            (receipts[old], receipts[new]) if has_work else (receipts[new], receipts[old])
-        )
-        kept.extension = kept.extension or dropped.extension
-        # So that collecting the same download again does not bring back what was left out.
-        kept.downloads = dropped.downloads + kept.downloads
-        kept.left_out |= dropped.left_out and not (has_work or course.submitted(name, new).exists())
-        write_receipt(course, name, new, kept)
-        receipt_path(course, name, old).unlink()
-    folders = [(records / "originals" / old, records / "originals" / new)]
-    if has_work:
-        remove_folder(course.autograded(name, new))
-        folders += [(at(name, old), at(name, new)) for at in (course.autograded, course.submitted)]
-        if (record := records / "students" / f"{old}.json").exists():
-            record.replace(record.with_name(f"{new}.json"))
-    for source, target in folders:
-        copy_files(files_in(source), target)
-        remove_folder(source)
-        if (
-            source.parent.name == old
-            and source.parent.exists()
-            and not any(source.parent.iterdir())
-        ):
-            source.parent.rmdir()
 
 
 def set_due(course: Course, name: str, when: str, student: str | None) -> None:

@@ -78,6 +78,7 @@ def read_sheet(path: Path, count_headings: Callable[[list[str]], int]) -> Sheet:
     data = path.read_bytes()
     if not data.strip():
         raise CourseError(f"{path} is empty. Export it again.")
+    # Excel saves Windows-1252, and Blackboard UTF-16. nbgrader installs bs4 in any case.
     decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
     text, encoding = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
     encoded = text.encode(encoding, "replace")

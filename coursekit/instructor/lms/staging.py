@@ -104,7 +104,8 @@ def _pick_work(staged: Staged, files: dict[str, Path], recogniser: Recogniser) -
     """Notebooks get the names that nbgrader expects, and keep the files that were beside them."""
     work = recogniser.read_work(files)
     staged.typed_id = work.typed_id
-    staged.notes += [note.replace("was graded", "is taken") for note in work.attention]
+    taken = f"is taken. All are in records/{recogniser.name}/originals"
+    staged.notes += [note.replace("was graded", taken) for note in work.attention]
     chosen: dict[str, str] = {}
     for name in sorted(files.keys() - work.files.keys()):
         with suppress(Unreadable):

@@ -37,8 +37,9 @@ def write_exam(course: Course, name: str, papers: Sequence[Paper], replace: bool
     printed = {paper.code: Printed(paper.candidate.id, paper.fingerprint) for paper in papers}
     if not replace and not _keeps_every_paper(folder, printed):
         raise CourseError(
-            f"{folder} holds other papers, and their key would be lost. Give this exam another "
-            "--name, or pass --replace if those papers will not be used."
+            f"{folder} holds other papers, and their key would be lost. Pass --ask with the ids "
+            "in that key to keep its questions, give this exam another --name, or pass "
+            "--replace if those papers will not be used."
         )
     facts = {"name": name, "papers": papers}
     # Written one by one, since the folder may also hold the instructor's PDFs.

@@ -1,14 +1,18 @@
 """Drawing an exam: the same questions for everyone, and different numbers on each paper."""
 
 import hashlib
+import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import count, zip_longest
+from itertools import count
 
 import numpy as np
 
 from coursekit.instructor.building.issuing import blaming
+from coursekit.instructor.checking import course_questions
+from coursekit.instructor.course import Course
 from coursekit.instructor.errors import CourseError
 from coursekit.instructor.files import digest
 from coursekit.problems.markdown import blocks_text
@@ -19,6 +23,8 @@ from coursekit.problems.topics import TOPICS
 USUAL_QUESTIONS = 6
 POINTS_A_WEIGHT = 2
 MOST_REDRAWS = 50
+# Two questions that share this much of their vocabulary test much the same thing.
+ALIKE = 0.3
 # No two of these look alike in handwriting.
 CODE_CHARACTERS = "ACDEFHJKMNPRTWXY3479"
 CODE_LENGTH = 4
@@ -67,10 +73,19 @@ class Paper:
         return digest(*(task.prompt for task in self.tasks), *asks)
 
 
+def spent_questions(course: Course) -> dict[str, Question]:
+    """Those that give nothing away: all but the questions of assignments with no work in yet."""
+    assignments = {*course.authored(), *course.assignments()}
+    to_come = tuple(f"{name}/" for name in assignments if not course.students(name))
+    pool = course_questions(course.root)
+    return {label: each for label, each in pool.items() if not label.startswith(to_come)}
+
+
 @dataclass
 class Exam:
     name: str
     seed: str
+    _samples: dict[Question, Problem] = field(default_factory=dict)
 
     def choose(
         self, pool: Mapping[str, Question], topics: Sequence[str], size: int | None
@@ -85,18 +100,42 @@ class Exam:
         }
         if empty := [topic for topic in topics if not by_topic[topic]]:
             raise CourseError(f"{empty[0]} has no calculator question. Leave it out of --topics.")
-        in_turn = [each for turn in zip_longest(*by_topic.values()) for each in turn if each]
-        size = size or max(min(USUAL_QUESTIONS, len(in_turn)), len(set(topics)), 1)
-        if size > len(in_turn):
+        usable = [each for questions in by_topic.values() for each in questions]
+        size = size or max(min(USUAL_QUESTIONS, len(usable)), len(set(topics)), 1)
+        if size > len(usable):
             raise CourseError(
-                f"These topics have {len(in_turn)} calculator questions, not {size}. "
+                f"These topics have {len(usable)} calculator questions, not {size}. "
                 "Add topics, or lower --questions."
             )
         if size < len(set(topics)):
             raise CourseError(
                 f"{len(set(topics))} topics need a question each. Raise --questions, or drop one."
             )
-        return sorted(in_turn[:size], key=lambda each: list(TOPICS).index(str(each.topic)))
+        chosen = self._spread(usable, size, every_topic=bool(topics))
+        return sorted(chosen, key=lambda each: list(TOPICS).index(str(each.topic)))
+
+    def _spread(self, usable: Sequence[Question], size: int, every_topic: bool) -> list[Question]:
+        """A question like one already chosen is taken only when no other will do."""
+        left = {each: self._vocabulary(each) for each in usable}
+        chosen: list[Question] = []
+        repeats: set[Question] = set()
+        asked: Counter[str | None] = Counter()
+        for _ in range(size):
+            best = min(
+                left,
+                key=lambda q: (every_topic and q.topic in asked, q in repeats, asked[q.topic]),
+            )
+            chosen.append(best)
+            asked[best.topic] += 1
+            ours = left.pop(best)
+            repeats |= {q for q, its in left.items() if len(ours & its) >= ALIKE * len(ours | its)}
+        return chosen
+
+    def _vocabulary(self, question: Question) -> set[str]:
+        problem = self._sample(question)
+        texts = [question.title, *(block for block in problem.prompt if isinstance(block, str))]
+        texts += [text for part in problem.parts for text in (part.ask, *part.mistakes)]
+        return set(re.findall(r"[a-z]{3,}", " ".join(texts).lower()))
 
     def named(self, pool: Mapping[str, Question], ids: Sequence[str]) -> list[Question]:
         """The questions with these ids, or with these labels of the form ASSIGNMENT/ID."""
@@ -113,7 +152,7 @@ class Exam:
     ) -> Iterator[Paper]:
         """A paper rests on its own candidate's id, so a late enrolment changes no other."""
         points = [
-            POINTS_A_WEIGHT * sum(part.weight for part in self._draw(question).parts)
+            POINTS_A_WEIGHT * sum(part.weight for part in self._sample(question).parts)
             for question in questions
         ]
         codes: set[str] = set()
@@ -144,8 +183,14 @@ class Exam:
 
     def _suits_paper(self, question: Question) -> bool:
         return question.calculator and not any(
-            isinstance(part, Function) for part in self._draw(question).parts
+            isinstance(part, Function) for part in self._sample(question).parts
         )
+
+    def _sample(self, question: Question) -> Problem:
+        """One draw that stands for the question, whoever sits it."""
+        if question not in self._samples:
+            self._samples[question] = self._draw(question)
+        return self._samples[question]
 
     def _draw(self, question: Question, *whose: object) -> Problem:
         rng = np.random.default_rng(int.from_bytes(self._secret("draw", question.id, *whose)))
