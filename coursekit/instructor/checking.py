@@ -3,7 +3,10 @@
 import keyword
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache, partial
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +27,7 @@ from coursekit.problems.question import Problem, Question, public
 GUESSING_ALLOWANCE = 0.1
 CHANCE_FOR_A_NUMBER = 0.2
 DRAWS_WITH_FIGURES = 2
+LEAST_DRAWS_WORTH_SHARING = 2000
 RESERVED_GIVENS = {"check", "hint", "solution", "id", "seed"}
 
 _NOT_PROSE = re.compile(r"```.*?```|`[^`\n]*`|\\\$", re.S)
@@ -42,6 +46,26 @@ def course_questions(root: Path) -> dict[str, Question]:
             if question not in found.values():
                 found[f"{path.stem}/{question.id}"] = question
     return found
+
+
+def find_flaws(
+    root: Path, questions: Mapping[str, Question], draws: int
+) -> Iterator[tuple[str, str | None]]:
+    """Each label with its question's flaw. A long check is shared among the cores."""
+    if len(questions) * draws < LEAST_DRAWS_WORTH_SHARING:
+        yield from ((label, find_flaw(question, draws)) for label, question in questions.items())
+        return
+    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
+        flaws = pool.map(partial(_flaw_by_label, root, draws), questions)
+        yield from zip(questions, flaws, strict=True)
+
+
+# A question cannot be pickled, so each process loads its own, once.
+_loaded_questions = cache(course_questions)
+
+
+def _flaw_by_label(root: Path, draws: int, label: str) -> str | None:
+    return find_flaw(_loaded_questions(root)[label], draws)
 
 
 def find_flaw(question: Question, draws: int, seed: int = 0) -> str | None:

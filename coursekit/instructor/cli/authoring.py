@@ -71,17 +71,17 @@ def add(name: str, question: str, points: float, solution: str, course: "Course"
 @course_option
 def check(names: tuple[str, ...], draws: int, course: "Course") -> None:
     """Try every question, or the named ones, on many draws."""
-    from coursekit.instructor.checking import course_questions, find_flaw
+    from coursekit.instructor.checking import course_questions, find_flaws
 
     questions = course_questions(course.root)
     known = {label: {label, *label.split("/"), q.topic} for label, q in questions.items()}
     if unknown := set(names).difference(*known.values()):
         raise CourseError(f"There is no question, assignment or topic called {min(unknown)}.")
-    chosen = [label for label in questions if not names or known[label] & set(names)]
+    chosen = {label: q for label, q in questions.items() if not names or known[label] & set(names)}
     flaws = {}
     with progress_bar("Checking")(len(chosen)) as bar:
-        for label in chosen:
-            if flaw := find_flaw(questions[label], draws):
+        for label, flaw in find_flaws(course.root, chosen, draws):
+            if flaw:
                 flaws[label] = flaw
             bar.update(1)
     for label, flaw in flaws.items():
