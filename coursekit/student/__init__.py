@@ -1,7 +1,7 @@
 """What notebooks call."""
 
 from coursekit.student.assignment import check, show, start
-from coursekit.student.figures import show_figure
+from coursekit.student.figures import show_figure, show_sliders
 from coursekit.student.mock_exams import mock_exam
 from coursekit.student.practising import practice, questions, worked_example
 
@@ -12,6 +12,7 @@ __all__ = [
     "questions",
     "show",
     "show_figure",
+    "show_sliders",
     "start",
     "worked_example",
 ]

@@ -13,6 +13,7 @@ from coursekit.problems.topics import TOPICS
 ROOT = Path(__file__).parents[2] / "notebooks"
 NOTEBOOKS = sorted(ROOT.glob("*/*.ipynb"))
 UNGRADED = [path for path in NOTEBOOKS if path.parent.name in ("lessons", "exam_prep")]
+CELL_SECONDS = 120  # Only to end a hang.
 
 
 def names(path):
@@ -38,10 +39,16 @@ def test_it_is_stored_without_output_and_its_links_and_maths_work(path):
 @pytest.mark.parametrize("path", UNGRADED, ids=names)
 def test_it_runs_with_no_warning_and_describes_every_figure(path, tmp_path):
     notebook = nbformat.read(path, 4)
-    NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
+    resources = {"metadata": {"path": tmp_path}}
+    NotebookClient(notebook, timeout=CELL_SECONDS, resources=resources).execute()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    widgets = notebook.metadata.get("widgets", {}).values()
-    states = [model["state"] for each in widgets for model in each["state"].values()]
-    outputs += [output for state in states for output in state.get("outputs", [])]
     assert [o for o in outputs if o.get("name") == "stderr" or o["output_type"] == "error"] == []
     assert not any("image/png" in output.get("data", {}) for output in outputs)
+
+    widgets = notebook.metadata.get("widgets", {}).values()
+    models = [model for each in widgets for model in each["state"].values()]
+    # An Output widget, which `interact` makes, can stall nbconvert. Use ck.show_sliders.
+    assert "OutputModel" not in {model["model_name"] for model in models}
+    pictures = [model["state"]["value"] for model in models if model["model_name"] == "HTMLModel"]
+    assert len(pictures) == sum("ck.show_sliders(" in cell.source for cell in notebook.cells)
+    assert all(re.match(r'<img alt="[^"]+"', picture) for picture in pictures)
