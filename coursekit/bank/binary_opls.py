@@ -91,8 +91,8 @@ PROOF = [
         r"The divisor $n$ applies to both terms of $\sum_i x_i Y_i - n \bar x \bar Y$.",
     ),
     (
-        r"\frac{N_1}{n} \bar x_1 - \hat\pi_1 \bar x",
-        r"\frac{N_1}{n} \bar x_1 - \hat\pi_0 \bar x",
+        r"\frac{n_1}{n} \bar x_1 - \hat\pi_1 \bar x",
+        r"\frac{n_1}{n} \bar x_1 - \hat\pi_0 \bar x",
         r"The mean of a 0/1 variable is its share of ones, $\hat\pi_1$.",
     ),
     (
@@ -122,7 +122,7 @@ PROOF = [
 def binary_proof(_wrong: int) -> Problem:
     right, _, why = PROOF[_wrong]
     return Problem(
-        r"Of $n$ cases, $N_j$ have $Y = j$, for $j = 0, 1$. Their share is $\hat\pi_j$ and their "
+        r"Of $n$ cases, $n_j$ have $Y = j$, for $j = 0, 1$. Their share is $\hat\pi_j$ and their "
         r"mean is $\bar x_j$. A student simplifies "
         r"$C = \frac1n \sum_i (x_i - \bar x)(Y_i - \bar Y)$ "
         "correctly, but miscopies one line.",
@@ -254,12 +254,13 @@ def mean_difference_direction(difference: Vector, covariance: Matrix) -> Problem
             answer=verdict_for(along, most),
             follow=verdict_for,
             steps=[
-                f"It keeps a share {num(ratio, 2)}. It would keep it all if it lay along an axis "
-                r"of the groups' ellipses, which is an eigenvector of $\Sigma$."
+                f"It keeps ${num(along)} / {num(most)}$ of it, or {ratio:.0%}. Nothing is lost "
+                "when the difference lies along an axis of the groups' ellipses, which is an "
+                r"eigenvector of $\Sigma$."
             ],
         ),
         hint=r"The score $a^T x$ has mean $a^T \mu_j$ and variance $a^T \Sigma a$ in group $j$.",
-        fair=abs(ratio - 0.9) > 0.03,
+        fair=abs(ratio - 0.9) > 0.03 and ratio < 0.99,
     )
 
 

@@ -222,6 +222,7 @@ def lda_cut(first: Vector, second: Vector) -> Problem:
             ask="With equal priors, at what $w$ does LDA change from one group to the other?",
             answer=cut,
             decimals=2,
+            slack=0.01,
             steps=[
                 r"$d_2 - d_1 = (\bar x_2 - \bar x_1)(w - (\bar x_1 + \bar x_2)/2) / s^2$, "
                 "which is zero midway between the means."
@@ -236,6 +237,7 @@ def lda_cut(first: Vector, second: Vector) -> Problem:
             ask=r"Proportional priors add $\ln(n_j / n)$ to $d_j$. Where is the change then?",
             answer=cut + variance * shift,
             decimals=2,
+            slack=0.01,
             follow=lambda variance, cut: cut + variance * shift,
             steps=[
                 rf"Solve ${num(high - low)}(w - {num(cut)}) / {num(variance)} + \ln({n2}/{n1}) "

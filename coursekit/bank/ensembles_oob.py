@@ -98,7 +98,8 @@ def oob_mse(y: Vector, samples: Matrix, predictions: Matrix) -> Problem:
             steps=[
                 "Average over the trees whose sample does not hold the case.",
                 "\n".join(
-                    f"- {case}, missed by tree {commas(table.index[out])}: "
+                    f"- {case}, missed by tree{'s' if out.sum() > 1 else ''} "
+                    f"{commas(table.index[out])}: "
                     f"${mean_worked(column[out])}$."
                     for case, column, out in zip(cases, predictions.T, missed.T, strict=True)
                 ),

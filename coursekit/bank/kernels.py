@@ -54,7 +54,7 @@ def kernel_values(x: Vector, w: Vector, degree: int, gamma: float) -> Problem:
             ask="Find the linear kernel $K(x, w)$.",
             answer=inner,
             decimals=1,
-            steps=[rf"$x^\top w = {products_worked(x, w)}$."],
+            steps=[rf"$x^T w = {products_worked(x, w)}$."],
             mistakes={
                 "The linear kernel is the inner product alone, with no 1 added.": 1 + inner,
                 "That is the squared distance, not the inner product.": squared,
@@ -66,7 +66,7 @@ def kernel_values(x: Vector, w: Vector, degree: int, gamma: float) -> Problem:
             answer=f.polynomial_kernel(x, w, degree=degree),
             decimals=1,
             follow=lambda linear: (1 + linear) ** degree,
-            steps=[rf"$(1 + x^\top w)^{degree} = ({num(1 + inner)})^{degree}$."],
+            steps=[rf"$(1 + x^T w)^{degree} = ({num(1 + inner)})^{degree}$."],
             mistakes={
                 NO_ONE: inner**degree,
                 "Add the 1 before taking the power, not after.": 1 + inner**degree,
@@ -149,7 +149,7 @@ def a_far_case(rng: Rng) -> Givens | None:
 @question("kernel-far-but-alike", draw=a_far_case, title="Two kinds of likeness", topic="kernels")
 def kernel_far_but_alike(x: Vector, value: int, _w: Vector) -> Problem:
     return Problem(
-        rf"Let $x = {tex(x)}$. Compare the polynomial kernel $(1 + x^\top w)^2$ with the radial "
+        rf"Let $x = {tex(x)}$. Compare the polynomial kernel $(1 + x^T w)^2$ with the radial "
         r"kernel $\exp(-0.1 \|x - w\|^2)$.",
         Example(
             "w",
@@ -166,7 +166,7 @@ def kernel_far_but_alike(x: Vector, value: int, _w: Vector) -> Problem:
                 ),
             },
             steps=[
-                rf"The polynomial kernel is {value} all along the line $x^\top w = {x @ _w}$.",
+                rf"The polynomial kernel is {value} all along the line $x^T w = {x @ _w}$.",
                 r"The radial kernel is below 0.05 once $\|x - w\|^2 > -10 \ln 0.05 = "
                 f"{num(-10 * np.log(0.05), 2)}$. So walk along that line until you are far enough "
                 f"away: ${tex(_w)}$ is at squared distance {squared_distance(x, _w)}.",

@@ -1,4 +1,4 @@
-"""The kernel SVM's competitors, QDA and KNN, and classifiers for many groups."""
+"""The kernel SVM's competitors, and classifiers for many groups."""
 
 from functools import partial
 from itertools import combinations
@@ -67,60 +67,6 @@ def kernel_name(clue: str, _name: str) -> Problem:
     )
 
 
-def a_narrow_and_a_wide_group(rng: Rng) -> Givens:
-    means = rng.choice(np.arange(10, 18), 2, replace=False)
-    sds = rng.permutation([rng.integers(2, 4), rng.integers(5, 9)])
-    return {"means": means, "sds": sds, "x": means[sds.argmin()] + rng.integers(-8, 9)}
-
-
-@question("kernel-rival-qda", draw=a_narrow_and_a_wide_group, title="QDA by hand", topic="kernels")
-def kernel_rival_qda(means: Vector, sds: Vector, x: int) -> Problem:
-    # Three cases at the mean and one step to each side have just that mean and standard deviation.
-    cases = means[:, None] + np.outer(sds, [-1, 0, 1])
-    scores = f.fit_qda(cases.ravel(), np.repeat(GROUPS[:2], 3)).scores([x])[0]
-    squares = (x - means) ** 2
-    return Problem(
-        r"With one predictor and equal priors, QDA gives group $j$ the score "
-        r"$-\frac12 \ln s_j^2 - \frac12 (x - \bar x_j)^2 / s_j^2$.",
-        pd.DataFrame(
-            {"Mean": means, "Standard deviation": sds}, pd.Index(GROUPS[:2], name="Group")
-        ),
-        Array(
-            "scores",
-            ask=f"Find the scores of A and B at $x = {x}$.",
-            answer=scores,
-            steps=[
-                rf"{group}: $-\frac12 \ln {sd**2} - \frac12 ({x} - {mean})^2/{sd**2}$."
-                for group, mean, sd in zip(GROUPS, means, sds, strict=False)
-            ],
-            mistakes={
-                "You left out the log term, which charges a group for being spread out.": (
-                    -squares / sds**2 / 2
-                ),
-                "You used the standard deviation where the variance belongs.": (
-                    -np.log(sds) / 2 - squares / sds / 2
-                ),
-                "Use the natural logarithm, not base 10.": -np.log10(sds) - squares / sds**2 / 2,
-            },
-        ),
-        Label(
-            "group",
-            ask="Classify $x$.",
-            options=GROUPS[:2],
-            answer=GROUPS[scores.argmax()],
-            follow=lambda scores: GROUPS[scores.argmax()],
-            steps=["The larger score wins. Both are negative, so it is the one nearer to 0."],
-            mistakes={
-                "That group has the nearer mean, as in LDA. QDA also weighs the spread.": (
-                    GROUPS[squares.argmin()]
-                )
-            },
-        ),
-        hint="Square each standard deviation first.",
-        fair=np.ptp(scores) > 0.05 and np.ptp(squares) > 0,
-    )
-
-
 def nine_cases(rng: Rng) -> Givens:
     spots = np.column_stack(np.divmod(rng.choice(64, 10, replace=False), 8)) + 1
     x = spots[np.abs(spots - 4.5).sum(axis=1).argmin()]
@@ -171,6 +117,7 @@ def kernel_rival_knn(cases: Matrix, groups: list[str], x: Vector, k: int) -> Pro
                     "You measured along X1 only. Use both predictors.": (
                         nearest(np.abs(cases - x)[:, 0])
                     ),
+                    "Those are the furthest cases. The nearest ones vote.": nearest(-squared),
                 },
             ),
         ),
@@ -331,4 +278,72 @@ def many_groups_count(classifiers: int, size: int, _groups: int) -> Problem:
             },
         ),
         hint="Work out the number of groups from the number of pairs.",
+    )
+
+
+def three_groups_on_a_line(rng: Rng) -> Givens:
+    means = rng.choice(np.arange(1, 13), 3, replace=False)
+    sizes = rng.permutation([10, 30, rng.choice([10, 30])])
+    return {"means": means, "sizes": sizes, "x": rng.integers(means.min(), means.max() + 1)}
+
+
+@question(
+    "many-groups-lda", draw=three_groups_on_a_line, title="Both schemes with LDA", topic="kernels"
+)
+def many_groups_lda(means: Vector, sizes: Vector, x: int) -> Problem:
+    names, lda = GROUPS[:3], partial(f.fit_lda, dispersion="identity")
+    cases, groups = np.repeat(means, sizes), np.repeat(names, sizes)
+    votes = f.fit_one_vs_one(lda, cases, groups).votes([x])[0]
+    esps = f.fit_one_vs_all(lda, cases, groups).scores([x])[0]
+    rest = (sizes @ means - sizes * means) / (sizes.sum() - sizes)
+    plain, distances = (means.sum() - means) / 2, np.abs(x - means)
+    return Problem(
+        r"For two groups coded 0 and 1, LDA with the identity has $ESP = (\bar x_1 - \bar x_0)"
+        r"\{x - (\bar x_0 + \bar x_1)/2\}$, so it chooses the nearer mean. Use it to classify "
+        f"$x = {x}$ among three groups.",
+        pd.DataFrame({"Cases": sizes, "Mean": means}, pd.Index(names, name="Group")),
+        Array(
+            "votes",
+            ask="Count the votes for A, B and C under one versus one.",
+            answer=votes,
+            steps=[
+                f"The distances from $x$ to the means are ${tex(distances)}$. Each of the three "
+                "pairs votes for its nearer group."
+            ],
+            mistakes={
+                "Each pair votes for the nearer mean, not the further.": 2 - votes,
+                "The pair without the overall winner casts a vote too.": 2 * (votes == 2),
+            },
+        ),
+        Array(
+            "esps",
+            ask="Find the three ESPs of one versus all. Each codes its own group 1, and all the "
+            "other cases 0.",
+            answer=esps,
+            decimals=2,
+            steps=[
+                rf"{name}: the other cases have mean {num(other)}, so the ESP is "
+                rf"$({mean} - {num(other)})({x} - {num((mean + other) / 2)})$."
+                for name, mean, other in zip(names, means, rest, strict=True)
+            ],
+            mistakes={
+                "The other groups differ in size, so weight their means.": (
+                    (means - plain) * (x - (means + plain) / 2)
+                ),
+                "The group itself is coded 1, and the rest 0.": -esps,
+            },
+        ),
+        Label(
+            "group",
+            ask="Classify $x$ by one versus all.",
+            options=names,
+            answer=names[esps.argmax()],
+            follow=lambda esps: names[esps.argmax()],
+            steps=[
+                f"The largest ESP wins. One versus one chose {names[votes.argmax()]}. The schemes "
+                "need not agree: a group in the middle is hard to tell from the rest."
+            ],
+        ),
+        hint="For one versus all, first find the mean of all the cases outside each group.",
+        fair=len(set(distances)) == 3 and np.diff(np.sort(esps))[-1] > 0.1,
     )

@@ -1,6 +1,5 @@
 """The support-vector expansion of the kernel SVM."""
 
-import inspect
 from typing import Any
 
 import numpy as np
@@ -8,6 +7,7 @@ import pandas as pd
 
 from coursekit import formulas as f
 from coursekit.bank.kernels import NO_ONE, NOT_SQUARED, RADIAL, products_worked, squared_distance
+from coursekit.bank.programs import a_hidden_seed, listing
 from coursekit.problems import (
     Array,
     Count,
@@ -91,8 +91,8 @@ def kernel_esp(
             "group",
             ask="Classify $x$.",
             options=[-1, 1],
-            answer=1 if esp >= 0 else -1,
-            follow=lambda esp: 1 if esp >= 0 else -1,
+            answer=f.sign_rule(esp),
+            follow=lambda esp: f.sign_rule(esp),
             steps=[f"The class is the sign of the ESP, ${num(esp)}$."],
             mistakes={"The cutoff for an ESP is 0, not 0.5.": 1 if esp >= 0.5 else -1},
         ),
@@ -277,7 +277,7 @@ def esp_no_intercept(
 
 @question(
     "kernel-write-esp",
-    draw=lambda rng: {"_seed": rng.integers(2**31)},
+    draw=a_hidden_seed,
     title="Write the expansion",
     topic="kernels",
     calculator=False,
@@ -298,7 +298,7 @@ def kernel_write_esp(_seed: int) -> Problem:
             answer=radial_esp,
             examples=[example],
             hidden=hidden,
-            steps=[f"```python\n{inspect.getsource(radial_esp)}```"],
+            steps=[listing(radial_esp)],
             mistakes={NOT_SQUARED: esp_unsquared, NO_INTERCEPT: esp_no_intercept},
         ),
         hint="`vectors - x` subtracts `x` from every row. Sum the squares along `axis=1`.",

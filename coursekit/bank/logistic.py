@@ -1,5 +1,6 @@
 """Logistic classification: reading a fitted model forwards and backwards."""
 
+import re
 from collections.abc import Iterable
 
 import numpy as np
@@ -35,12 +36,18 @@ def written_sum(constant: float, slopes: Iterable[float], values: Iterable[float
 
     >>> written_sum(-1, [2, -0.5], [3, "x_2"])
     '-1 + 2(3) - 0.5x_2'
+    >>> written_sum(0, [-1, 0, 1], ["x_1", "x_2", "x_3"])
+    '-x_1 + x_3'
     """
-    text = num(constant)
+    terms = [(constant, num(abs(constant)))]
     for slope, value in zip(slopes, values, strict=True):
-        factor = value if isinstance(value, str) else f"({num(value)})"
-        text += f" {'-' if slope < 0 else '+'} {num(abs(slope))}{factor}"
-    return text
+        size = num(abs(slope))
+        if not isinstance(value, str):
+            terms.append((slope, f"{size}({num(value)})"))
+        elif size != "0":
+            terms.append((slope, value if size == "1" else size + value))
+    text = " ".join(f"{'-' if sign < 0 else '+'} {term}" for sign, term in terms if term != "0")
+    return re.sub(r"^\+ |(?<=^-) ", "", text) or "0"
 
 
 def log_odds(rho: float) -> float:

@@ -179,7 +179,7 @@ def logistic_banknote(note: dict[str, float]) -> Problem:
     rho = fit.rho(note)[0]
     penalty = "That fit is penalised, as scikit-learn's is by default. Use maximum likelihood."
     return Problem(
-        "With all of `ck.datasets.banknote()`, fit a logistic regression of `Status` (1 is "
+        "With `notes = ck.datasets.banknote()`, fit a logistic regression of `Status` (1 is "
         f"counterfeit) on `{names[0]}` and `{names[1]}`, with a constant and no penalty.",
         Array(
             "slopes",

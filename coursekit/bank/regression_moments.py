@@ -256,6 +256,7 @@ def conditional_given_ax(mean: Vector, covariance: Matrix, a: Vector, w: float) 
             ask="Find the variance of $Y$ given $w$.",
             answer=y.covariance[0, 0],
             decimals=2,
+            slack=0.005,
             follow=lambda var_w: total - shared**2 / var_w,
             steps=[
                 f"${num(total)} - ({num(shared)})^2 / {num(variance)}$. Knowing all of $x$ would "

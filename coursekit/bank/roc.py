@@ -1,12 +1,11 @@
 """ROC curves and the area under them."""
 
-import inspect
-
 import numpy as np
 
 from coursekit import formulas as f
 from coursekit import plots
 from coursekit.bank.error_rates import TOPIC
+from coursekit.bank.programs import listing
 from coursekit.problems import (
     Array,
     Count,
@@ -141,6 +140,8 @@ def roc_read(fpr: Vector, tpr: Vector, positives: int, negatives: int) -> Proble
             },
         ),
         hint="Cut the area into trapezoids. Each axis is a share of one true group.",
+        # The curve must really bend at both of its corners.
+        fair=np.diff(np.diff(up) / widths).round(9).all(),
     )
 
 
@@ -181,7 +182,7 @@ def write_auc(truth: Vector, scores: Vector) -> Problem:
             hidden=[(mixed, tied), (mixed, -tied), (mixed, np.ones(7)), (1 - truth, scores)],
             steps=[
                 "Compare every positive case with every negative case.",
-                f"```python\n{inspect.getsource(area_under_roc)}```",
+                listing(area_under_roc),
             ],
             mistakes={
                 TIES_LOST: area_with_ties_lost,

@@ -1,10 +1,9 @@
 """Ridge regression, and how the competitors of least squares differ."""
 
-import inspect
-
 import numpy as np
 
 from coursekit import formulas as f
+from coursekit.bank.programs import listing
 from coursekit.bank.regression import first_smokers, smokers_text, some_predictors
 from coursekit.bank.summaries import (
     a_friendly_covariance,
@@ -228,7 +227,7 @@ def write_ridge(_X: Matrix, _Z: Matrix) -> Problem:
             steps=[
                 "Centring $X$ takes care of the intercept. Then $Z$ need not be centred, since "
                 "each column of $X$ sums to zero.",
-                f"```python\n{inspect.getsource(ridge_slopes)}```",
+                listing(ridge_slopes),
             ],
             mistakes={
                 "Centre `X`, or the fit is forced through the origin.": slopes_without_centring,
@@ -320,7 +319,8 @@ def shrinkage_refit(predictors: list[str], rows: int, lam: float) -> Problem:
 
     return Problem(
         smokers_text(rows, predictors),
-        "Each part asks for the three slopes of `systolic`, on the scale of $x$.",
+        "Each method gives every response a score, and then regresses both responses on both "
+        "scores. Each part asks for the three slopes of `systolic`, on the scale of $x$.",
         refitted(
             "opls_b",
             "Find them for OPLS b.",

@@ -32,7 +32,8 @@ def nonzero(rng: Rng, most: int, shape: int | tuple[int, ...]) -> Vector:
 def inverse_tex(matrix: Matrix) -> str:
     """The inverse of a 2 x 2 matrix, as it is worked by hand."""
     (a, b), (c, d) = matrix
-    return rf"\frac{{1}}{{{num(determinant(matrix))}}}{tex([[d, -b], [-c, a]])}"
+    divisor = num(determinant(matrix))
+    return ("" if divisor == "1" else rf"\frac{{1}}{{{divisor}}}") + tex([[d, -b], [-c, a]])
 
 
 def column(vector: ArrayLike) -> str:

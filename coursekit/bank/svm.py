@@ -142,9 +142,9 @@ def hard_margin(X: Matrix, z: Vector) -> Problem:
     distances = np.linalg.norm(X[z == 1][:, None] - X[z == -1], axis=2)
     closest = np.unravel_index(distances.argmin(), distances.shape)
     pair = [np.flatnonzero(z == group)[i] + 1 for group, i in zip((1, -1), closest, strict=True)]
+    betas = [r"\beta_0", r"\beta_1", r"\beta_2"]
     equations = [
-        rf"$\beta_0 + {X[i, 0]}\beta_1 + {X[i, 1]}\beta_2 = {z[i]}$ (case {i + 1})"
-        for i in fit.support
+        f"${written_sum(0, [1, *X[i]], betas)} = {z[i]}$ (case {i + 1})" for i in fit.support
     ]
     return Problem(
         "Find the optimal separating hyperplane for these cases.",

@@ -79,38 +79,52 @@ def svm_response(ones: Vector, others: Vector, esp: float, height: float) -> Pro
     )
 
 
+VERDICTS = {
+    "sound": "Nothing: it is the bootstrap within groups.",
+    "mixed": "The sizes of the groups change from one resample to the next.",
+    "unreplaced": "Every resample is just the original data.",
+    "balanced": "The sizes of the groups are fixed, but at the wrong values.",
+}
+
+
 def a_bootstrap_plan(rng: Rng) -> Givens:
-    return {"sizes": rng.integers([45, 260], [240, 600])[rng.permutation(2)]}
+    sizes = rng.permutation(rng.integers([45, 260], [240, 600]))
+    return {"sizes": sizes, "_plan": rng.choice(list(VERDICTS))}
 
 
 @question("svm-bootstrap", draw=a_bootstrap_plan, title="Plan a bootstrap", topic=TOPIC)
-def svm_bootstrap(sizes: Vector) -> Problem:
+def svm_bootstrap(sizes: Vector, _plan: str = "mixed") -> Problem:
     n, least = sizes.sum(), sizes.min()
-    plans = [
-        f"Draw {sizes[0]} cases from group -1 and {sizes[1]} from group 1, with replacement.",
-        f"Draw {n} cases from the two groups mixed together, with replacement.",
-        f"Draw {sizes[0]} cases from group -1 and {sizes[1]} from group 1, without replacement.",
-        f"Draw {least} cases from each group, with replacement.",
-    ]
+    own_sizes = f"{sizes[0]} cases from group $-1$ and {sizes[1]} from group 1"
+    plans = {
+        "sound": f"{own_sizes}, with replacement",
+        "mixed": f"{n} cases from all the data, with replacement",
+        "unreplaced": f"{own_sizes}, without replacement",
+        "balanced": f"{least} cases from each group, with replacement",
+    }
     return Problem(
         f"A linear SVM is fitted to {sizes[0]} cases of group $-1$ and {sizes[1]} of group 1. Its "
-        "coefficients are to be bootstrapped within groups.",
+        "coefficients are to be bootstrapped within groups. For each resample, a colleague draws "
+        f"{plans[_plan]}.",
         Choice(
             "plan",
-            ask="How is one resample made?",
-            options=plans,
-            answer=plans[0],
-            steps=["Each group is resampled by itself, with replacement, and keeps its size."],
+            ask="What is wrong with that plan?",
+            options=list(VERDICTS.values()),
+            answer=VERDICTS[_plan],
+            steps=[
+                "Each group is resampled by itself, with replacement, and keeps its size. So draw "
+                f"{plans['sound']}."
+            ],
             mistakes={
-                "Mixing the groups lets their sizes vary.": plans[1],
-                "Without replacement, every resample is the original data.": plans[2],
-                "Balancing the groups would change the fit that is being studied.": plans[3],
+                "Check three things: separate groups, their own sizes, and replacement.": (
+                    None if _plan == "sound" else VERDICTS["sound"]
+                )
             },
         ),
         Count(
             "most",
-            ask="This bootstrap calls for 20 cases for each predictor. At most how many predictors "
-            "can the SVM have, not counting the constant?",
+            ask="The bootstrap within groups calls for 20 cases for each predictor in each group. "
+            "At most how many predictors can the SVM have, not counting the constant?",
             answer=least // 20,
             steps=[rf"Each group needs $n_j \ge 20p$, so the smaller decides: $p \le {least}/20$."],
             mistakes={

@@ -229,7 +229,7 @@ def three_support_vectors(rng: Rng) -> Givens | None:
     weights = f.fit_hard_margin(X, z).weights.round(6)
     if len(weights) < 3 or not weights.all() or (weights != weights.round(3)).any():
         return None
-    return {"X": X, "known": weights[:2], "x": rng.integers(0, 7, 2)}
+    return {"X": X, "known": weights[:2], "x": rng.integers(1, 7, 2)}
 
 
 @question(
@@ -308,7 +308,8 @@ def svm_banknote(columns: list[str], lam: float) -> Problem:
     lasso, loss, ridge, past_fence, errors = banknote_criteria(lam, *columns)
     return Problem(
         f"In `ck.datasets.banknote()`, classify `Status` by the unscaled columns `{columns}`. Use "
-        rf"$\lambda = {lam}$, with the hinge losses summed and the intercept unpenalised.",
+        rf"$\lambda = {lam}$, with the hinge losses summed and the intercept unpenalised. "
+        "Call those columns `X`, and let `z` be 1 for a counterfeit and -1 for a genuine note.",
         Count(
             "past_fence",
             ask=f"Fit the SVM that minimises {CRITERION}. How many notes have a slack above 0.001?",

@@ -70,6 +70,7 @@ def tree_predict(tree: list[Any], case: dict[str, Any]) -> Problem:
             pictures.listed_goes_left
         ),
     }
+    slips = that_show(answer, {text: misread(drawn, case, way) for text, way in readings.items()})
     return Problem(
         f"Here are a regression tree and a new case. {GO_LEFT} "
         "A condition with = or ≠ asks whether a category is, or is not, among those listed.",
@@ -81,11 +82,10 @@ def tree_predict(tree: list[Any], case: dict[str, Any]) -> Problem:
             answer=answer,
             decimals=1,
             steps=[f"Start at the top. {path_in_words(drawn, case)}", tree_figure(drawn, case)],
-            mistakes=that_show(
-                answer, {text: misread(drawn, case, way) for text, way in readings.items()}
-            ),
+            mistakes=slips,
         ),
         hint="Start at the top and ask one question at a time. You will not need every predictor.",
+        fair=sum(leaf is not None for leaf in slips.values()) >= 2,
     )
 
 

@@ -1,12 +1,12 @@
 """Growing a tree: what a leaf predicts, which split wins, and when CART stops."""
 
-import inspect
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from coursekit import formulas as f
+from coursekit.bank.programs import a_hidden_seed, listing
 from coursekit.bank.slips import that_show
 from coursekit.bank.tree_pictures import (
     GO_LEFT,
@@ -289,7 +289,7 @@ def threshold_at_a_case(x: Vector, y: Vector) -> float:
 
 @question(
     "tree-write-split",
-    draw=lambda rng: {"_seed": rng.integers(2**31)},
+    draw=a_hidden_seed,
     title="Write CART's search",
     topic="trees",
     calculator=False,
@@ -312,7 +312,7 @@ def tree_write_split(_seed: int) -> Problem:
             hidden=[*hidden, (np.array([3.0, 1, 3]), np.array([2.0, 5, 4]))],
             steps=[
                 "A side's RSS is its size times its variance with divisor $n$.",
-                f"```python\n{inspect.getsource(best_threshold)}```",
+                listing(best_threshold),
             ],
             mistakes={
                 "You added the two variances. Add sums of squares, so that a larger side counts "

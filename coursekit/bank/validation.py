@@ -161,6 +161,7 @@ def validation_error(
             "std_error",
             ask="Treating it as a binomial proportion, find the standard error of that estimate.",
             answer=np.sqrt(rate * (1 - rate) / held_out),
+            slack=0.001,
             follow=lambda error: np.sqrt(error * (1 - error) / held_out),
             steps=[rf"$\sqrt{{{num(rate, 4)}(1 - {num(rate, 4)}) / {held_out}}}$"],
             mistakes={

@@ -45,7 +45,7 @@ def sit(name, answers, finished):
         if found := re.match(r"exam\.answer\(\s*(\d+)", cell.source):
             for part, value in answers[int(found[1]) - 1].items():
                 cell.source = re.sub(rf"\b{part}=\.\.\.", f"{part}={value!r}", cell.source)
-    NotebookClient(notebook).execute()
+    NotebookClient(notebook, timeout=120).execute()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     return "\n".join(output["data"]["text/plain"] for output in outputs)
 
@@ -57,6 +57,11 @@ def right_answers(problems):
 def test_every_call_on_the_formula_sheet_exists():
     names = set(re.findall(r"`[^`]*?\bck\.(\w+)", text_of("formula_sheet")))
     assert names and names <= set(dir(ck))
+
+
+def test_every_calculator_question_has_a_worked_example():
+    worked = set(re.findall(r'worked_example\(\s*"([\w-]+)"', text_of("worked_examples")))
+    assert worked == {q.id for q in practice_questions().values() if q.calculator}
 
 
 def test_every_trap_names_a_practice_question():
