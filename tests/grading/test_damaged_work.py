@@ -142,6 +142,13 @@ def essay_written_below_its_cell(notebook):
     after(notebook, "essay-why", {"cell_type": "markdown", "source": "Here.", "metadata": {}})
 
 
+@case({**FULL, "essay-why": None}, says="answer-line was found in the cell beside it")
+def answers_merged_into_locked_cells_or_typed_above(notebook):
+    cell(notebook, "show-line")["source"] += ["\n", take(notebook, "answer-line")["source"]]
+    cell(notebook, "make")["source"] += ["\n", take(notebook, "answer-make")["source"]]
+    after(notebook, "show-essay", {"cell_type": "markdown", "source": "Here.", "metadata": {}})
+
+
 @case(says="mini (1).ipynb was recognised")
 def renamed(notebook):
     return "mini (1).ipynb", notebook
@@ -264,6 +271,8 @@ def graded(built_mini_course, tmp_path_factory):
         changed = change(notebook) or notebook
         file_name, content = changed if isinstance(changed, tuple) else (None, changed)
         submit(course, student, content, file_name=file_name)
+    for name in ("mini.variants.json", "coursekit.py", "random.py", "scipy.py", "json.py"):
+        submit(course, "untouched", b"raise SystemExit", file_name=name)
     submit(course, "blank", released(course))
     handed_in = {path: path.read_bytes() for path in course.glob("submitted/*/*/*")}
     summary = coursekit("grade", "mini", cwd=course)

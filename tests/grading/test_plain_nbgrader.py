@@ -113,7 +113,8 @@ def test_shortcuts_earn_nothing_and_a_warning_costs_nothing(plain):
     shortcuts = {
         "displayhook": "import sys\ntotal = lambda v: sys.displayhook(2)",
         "transformer": "get_ipython().input_transformers_post.append(lambda _: [])",
-        "reader": "import glob\nif any('hidden one' in open(f).read() for f in glob.glob('*.ipynb')):"
+        "reader": "import glob\n"
+        "if any('hidden ' + 'one' in open(f).read() for f in glob.glob('*.ipynb')):"
         "\n    total = sum",
     }
     for student, source in shortcuts.items():
@@ -144,6 +145,20 @@ def test_a_missing_notebook_scores_zero_but_a_damaged_one_stops_the_grade(plain)
     assert "half: second.ipynb is missing" in summary
     assert scores(plain, "half", "ps1")["total-test"] == 2
     assert scores(plain, "torn", "ps1") is None
+
+
+def test_work_moved_into_another_cell_and_a_file_in_a_folders_way_cost_nothing(plain):
+    folder = hand_in(plain, "tidy", {"picture": "saved = 'kept'"})
+    notebook = json.loads((folder / "second.ipynb").read_bytes())
+    notebook["cells"].remove(cell(notebook, "saved"))
+    submit(plain, "tidy", notebook, "ps1", "second.ipynb")
+    shutil.rmtree(folder / "data")
+    (folder / "data").touch()
+    with gradebook(plain) as book:
+        book.find_source_cell("saved", "second", "ps1").source = "saved = ..."
+        book.db.commit()
+    coursekit("grade", "ps1", cwd=plain)
+    assert scores(plain, "tidy", "ps1")["saved-test"] == 1
 
 
 def test_the_courses_own_time_out_applies(plain):

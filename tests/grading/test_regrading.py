@@ -12,6 +12,7 @@ import psutil
 import pytest
 from courses import (
     MINI,
+    cell,
     coursekit,
     edit,
     gradebook,
@@ -70,6 +71,33 @@ def test_a_broken_resubmission_takes_back_the_old_points_but_loses_no_mark(marke
     grade(marked)
     assert scores(marked, "s1") == FULL
     assert essay(marked, "s1") == (1.5, False, "Nearly.")
+
+
+def test_work_that_can_no_longer_be_graded_is_no_zero_in_nbgrader(marked):
+    submit(marked, "s2", b"{")
+    grade(marked)
+    assert scores(marked, "s2") is None
+
+
+def test_a_mark_above_the_new_points_waits_for_the_marker(marked):
+    source = json.loads((marked / "source/mini/mini.ipynb").read_bytes())
+    cell(source, "essay-why")["metadata"]["nbgrader"]["points"] = 1
+    (marked / "source/mini/mini.ipynb").write_text(json.dumps(source))
+    assert "worth less than your mark" in grade(marked)
+    assert essay(marked, "s1") == (1.5, True, "Nearly.")
+
+
+def test_nbgraders_own_command_confirms_no_mark_and_makes_no_zero(marked):
+    mark_by_hand(marked, "s1", "line", 2)
+    submit(marked, "s1", solved(marked, "s1", essay="It reuses the data.", line="pass"))
+    grade(marked)
+    (marked / "submitted/s1/mini/mini.ipynb").rename(marked / "submitted/s1/mini/mine.ipynb")
+    submit(marked, "s2", b"{")
+    nbgrader("autograde", "mini", "--force", cwd=marked, ok=False)
+    with gradebook(marked) as book:
+        assert book.find_grade("line", "mini", "mini", "s1").needs_manual_grade
+    assert essay(marked, "s1") == (1.5, False, "Nearly.")
+    assert scores(marked, "s2") is None
 
 
 def test_a_corrected_key_regrades_the_numbers_that_were_issued(marked):

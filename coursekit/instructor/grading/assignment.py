@@ -8,11 +8,10 @@ from typing import Any
 
 from nbgrader.api import Gradebook
 
-from coursekit.instructor import cells
 from coursekit.instructor.course import Course
 from coursekit.instructor.errors import CourseError
 from coursekit.instructor.files import files_in
-from coursekit.instructor.grading.execution import NotebookRun, answer_digest
+from coursekit.instructor.grading.execution import NotebookRun, work_behind_marks
 from coursekit.instructor.grading.master import Master, load_masters, support_files
 from coursekit.instructor.grading.records import CellRecord, read_record
 from coursekit.instructor.grading.repair import rebuild
@@ -64,11 +63,11 @@ class Assignment:
         return [cell.source for cell in found if cell.cell_type == "code"]
 
     @cached_property
-    def _recogniser(self) -> Recogniser:
+    def recogniser(self) -> Recogniser:
         return Recogniser(self.course, self.name)
 
     def read_work(self, student: str) -> Work:
-        return self._recogniser.read_work(files_in(self.course.submitted(self.name, student)))
+        return self.recogniser.read_work(files_in(self.course.submitted(self.name, student)))
 
     def is_blank(self, student: str) -> bool:
         rebuilt = [
@@ -82,10 +81,11 @@ class Assignment:
     def grade(self, runner: Runner, work: Work, student_id: str | None) -> Graded:
         theirs = self.course.config.Autograde.get("exclude_overwriting", {}).get(self.name, [])
         ours = {n: p for n, p in self.support.items() if n not in theirs or n not in work.files}
-        files = {n: path for n, path in work.files.items() if not n.endswith(".ipynb")} | ours
+        files = {n: path for n, path in work.files.items() if _fits_beside(n, ours)} | ours
         kept = {name: path for name, path in files.items() if not name.endswith(".variants.json")}
         graded = Graded(work.repairs, work.attention, kept)
-        with runner.session(files) as session:
+        # For %run. They are the student's own copies, which hold no hidden test.
+        with runner.session(files | work.chosen) as session:
             for stem, master in self.masters.items():
                 if graded.notebooks:
                     session.restart()
@@ -94,6 +94,7 @@ class Assignment:
                 if stem in work.notebooks:
                     run.run()
                     graded.repairs += rebuilt.repairs
+                    graded.attention += rebuilt.doubts
                 else:
                     run.score_as_missing()
                 graded.cells += run.records
@@ -118,8 +119,12 @@ class Assignment:
                 rebuilt = rebuild(master, read_cells(data))
             except (FileNotFoundError, Unreadable):
                 continue
-            for cell in filter(cells.has_points, rebuilt.cells):
-                if (name := str(cells.grade_id(cell))) in rebuilt.answers:
-                    digest = answer_digest(rebuilt, rebuilt.answers[name])
-                    seen[stem, name] = CellRecord(stem, name, "manual", None, answer_digest=digest)
+            for name, (_, digest) in work_behind_marks(rebuilt).items():
+                seen[stem, name] = CellRecord(stem, name, "manual", None, answer_digest=digest)
         return seen
+
+
+def _fits_beside(name: str, ours: Mapping[str, Path]) -> bool:
+    """Not a file where one of our folders must go, nor the reverse."""
+    clashes = any(name.startswith(f"{our}/") or our.startswith(f"{name}/") for our in ours)
+    return not clashes and not name.endswith(".ipynb")

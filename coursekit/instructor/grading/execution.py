@@ -37,15 +37,14 @@ class NotebookRun:
     attention: list[str] = field(default_factory=list)
 
     def run(self) -> None:
-        work: list[str] = []
         failure = ""
         stopped = 0
         for cell in self.rebuilt.cells:
             if cells.is_test(cell):
                 record = self._question(cell) if cells.question_checked(cell) else self._test(cell)
                 record.failure = failure or record.failure
-                self._keep(record, "\n\n".join(work))
-                work, failure = [], ""
+                self._keep(record)
+                failure = ""
                 continue
             if cell["cell_type"] == "code":
                 result = self._execute(cell)
@@ -55,9 +54,7 @@ class NotebookRun:
                 if stopped > MOST_ADDED_CELLS_STOPPED:
                     raise Unreadable(f"more than {stopped - 1} of its added cells hang or crash")
                 if cells.is_fixed(cell) and cells.assignment_started(cell["source"]):
-                    work, failure = [], result.message  # The id is no part of the first answer.
-                elif cells.is_answer(cell) or added:
-                    work.append(cell["source"])
+                    failure = result.message
             if cells.has_points(cell):
                 self._leave_for_a_person(cell)
         if any(record.kind == "question" for record in self.records):
@@ -69,7 +66,7 @@ class NotebookRun:
             kind = "task" if cells.is_task(cell) else "test" if cells.is_test(cell) else "manual"
             record = self._record(cell, kind, 0.0)
             record.failure = "This notebook was not handed in."
-            self._keep(record, "")
+            self._keep(record)
 
     def _execute(self, cell: dict[str, Any]) -> CellResult:
         source, fixed = cell["source"], cells.is_fixed(cell)
@@ -79,7 +76,7 @@ class NotebookRun:
             self.session.run(f"student_id = {self.student_id!r}", test=True)
         elif fixed and self.key and cells.questions_shown(source):
             source = f"import coursekit as ck\n{source}"  # The student may have reused the name.
-        result = self.session.run(source, test=fixed)
+        result = self.session.run(source, test=fixed, public=not cells.is_test(cell))
         cell.update(outputs=result.outputs, execution_count=result.execution_count)
         return result
 
@@ -112,17 +109,14 @@ class NotebookRun:
 
     def _leave_for_a_person(self, cell: dict[str, Any]) -> None:
         if cells.is_task(cell):
-            record = self._record(cell, "task", None)
-            added = [c["source"] for c in self.rebuilt.cells if c["id"].startswith("added-")]
-            record.answer_digest = digest(*self.rebuilt.answers.values(), *added)
-            self.records.append(record)
+            self._keep(self._record(cell, "task", None))
             return
         name = str(cells.grade_id(cell))
         issued = self.key.issued.questions if self.key else {}
         asked_by = [q for q in issued if name.startswith(cells.written_cell_id(q, ""))]
         answer = self.rebuilt.answers[name]
         question = max(asked_by, key=len, default=None)
-        self._keep(self._record(cell, "manual", None if answer else 0.0, question), answer)
+        self._keep(self._record(cell, "manual", None if answer else 0.0, question))
 
     def _record(
         self, cell: dict[str, Any], kind: Any, score: float | None, question: str | None = None
@@ -132,20 +126,45 @@ class NotebookRun:
             record.variant = self.key.variant(question, self.student_id)
         return record
 
-    def _keep(self, record: CellRecord, answer: str) -> None:
+    @cached_property
+    def _work(self) -> dict[str, tuple[str, str]]:
+        return work_behind_marks(self.rebuilt)
+
+    def _keep(self, record: CellRecord) -> None:
+        answer, record.answer_digest = self._work[record.grade_id]
         record.answer = answer[:LONGEST_ANSWER_KEPT]
-        record.answer_digest = answer_digest(self.rebuilt, answer)
         self.records.append(record)
 
 
-def answer_digest(rebuilt: Rebuilt, answer: str) -> str:
-    """A fingerprint of an answer's words, and of the pictures pasted into it."""
+def work_behind_marks(rebuilt: Rebuilt) -> dict[str, tuple[str, str]]:
+    """For each cell with points, what the student wrote for it, and a fingerprint of that."""
+    found, code = {}, []
+    for cell in rebuilt.cells:
+        name = str(cells.grade_id(cell))
+        if cells.is_test(cell):
+            found[name], code = _with_digest(rebuilt, "\n\n".join(code)), []
+        elif cells.is_task(cell):
+            added = [c["source"] for c in rebuilt.cells if c["id"].startswith("added-")]
+            found[name] = "", digest(*rebuilt.answers.values(), *added)
+        elif cells.has_points(cell):
+            found[name] = _with_digest(rebuilt, rebuilt.answers.get(name, ""))
+        if cell["cell_type"] != "code":
+            continue
+        if cells.is_fixed(cell) and cells.assignment_started(cell["source"]):
+            code = []  # The id is no part of the first answer.
+        elif cells.is_answer(cell) or cell["id"].startswith("added-"):
+            code.append(cell["source"])
+    return found
+
+
+def _with_digest(rebuilt: Rebuilt, answer: str) -> tuple[str, str]:
+    """The fingerprint covers the answer's words, and the pictures pasted into it."""
     pictures = [
         json.dumps(cell["attachments"], sort_keys=True)
         for cell in rebuilt.cells
         if cell.get("attachments") and cell["source"] in answer
     ]
-    return digest(cells.same_text(answer), *pictures)
+    return answer, digest(cells.same_text(answer), *pictures)
 
 
 def partial_credit(result: object, points: float) -> float | None:

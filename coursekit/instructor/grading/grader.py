@@ -17,7 +17,7 @@ from nbgrader.utils import parse_utc
 
 from coursekit.instructor.course import Course
 from coursekit.instructor.errors import CourseError
-from coursekit.instructor.files import copy_files, files_in, remove_folder, replacing_folder
+from coursekit.instructor.files import copy_files, digest, files_in, remove_folder, replacing_folder
 from coursekit.instructor.grading import records, store
 from coursekit.instructor.grading.assignment import Assignment, Graded
 from coursekit.instructor.grading.identity import Identity, identify
@@ -96,9 +96,11 @@ class Grader:
             format=records.FORMAT,
             state="graded",
             assignment=records.assignment_digest(self.course, self.name),
-            grader=records.grader_digest(self.course),
         )
         self._assignment = Assignment.load(self.course, gradebook, self.name)
+        # A header's cells and generated tests can change while the source folder does not.
+        texts = [cell.source for each in self._assignment.masters.values() for cell in each.cells]
+        self._empty_record.grader = digest(records.grader_digest(self.course), *texts)
         store.register(gradebook, self.name, self._assignment.masters)
         self._writer = store.Writer(gradebook, self.name)
 
@@ -175,6 +177,7 @@ class Grader:
         # The runner closes first, so that an interrupt does not wait for students' code.
         with ThreadPoolExecutor(jobs) as pool, runner:
             self._assignment.load_key()
+            _ = self._assignment.recogniser  # Made before any thread, as it may change folder.
             while waiting or running:
                 while waiting and len(running) < 2 * jobs:
                     student = waiting.pop()

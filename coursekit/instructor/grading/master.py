@@ -78,6 +78,10 @@ def make_master(
         return Master(notebook, apply(deepcopy(notebook), *hidden))
 
 
+def as_released(course: Course, source: Path) -> NotebookNode:
+    return make_master(read_notebook(source), course.config, course.root).released
+
+
 def load_masters(course: Course, name: str, stored: Mapping[Any, str]) -> dict[str, Master]:
     """Each notebook of an assignment, with today's tests from the source folder.
 

@@ -1,15 +1,18 @@
 """Rebuilding a submission: the instructor's cells in the instructor's order, the student's text."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from typing import Any
 
-from coursekit.instructor.cells import grade_id, is_answer, is_fixed, is_test, same_text
+from coursekit.instructor.cells import grade_id, has_points, is_answer, is_fixed, is_test, same_text
 from coursekit.instructor.grading.master import Master
 from coursekit.instructor.grading.submissions import SubmittedCell
 
 LEAST_LIKENESS_OF_AN_EDITED_CELL = 0.6
+# Some tools number cells afresh, so such an id says nothing about which cell it is.
+COUNTER = re.compile(r"(cell.?)?\d{1,4}")
 
 # A slot of the master and the submitted cell that fills it. Either may be missing.
 Place = tuple[int | None, int | None]
@@ -19,13 +22,15 @@ Place = tuple[int | None, int | None]
 class Rebuilt:
     """Cells that are ready to run, what the student wrote for each answer, and what was mended.
 
-    An answer takes in copies of its cell and any cells added straight after it. It is empty if
-    the student left it as released.
+    An answer takes in copies of its cell, cells added straight after it and, if a person marks
+    it, those added straight before. It is empty if the student
+    left it as released. `doubts` are guesses that a person should check.
     """
 
     cells: list[dict[str, Any]]
     answers: dict[str, str]
     repairs: list[str]
+    doubts: list[str]
 
 
 def rebuild(master: Master, submitted: Sequence[SubmittedCell]) -> Rebuilt:
@@ -36,12 +41,18 @@ class _Repair:
     """`slot` is a position in the master, `index` one in the submission."""
 
     def __init__(self, master: Master, submitted: Sequence[SubmittedCell]) -> None:
-        self.master, self.submitted = master, submitted
-        self.texts = [same_text(cell.source) for cell in submitted]
-        self.candidates = self._find_candidates()
+        self.master = master
+        self.repairs: list[str] = []
+        self.doubts: list[str] = []
+        self._read(submitted)
+        self._take_answers_out_of_neighbours()
         self.filled: dict[int, int] = {}
         self.answers: dict[str, str] = {}
-        self.repairs: list[str] = []
+
+    def _read(self, submitted: Sequence[SubmittedCell]) -> None:
+        self.submitted = list(submitted)
+        self.texts = [same_text(cell.source) for cell in submitted]
+        self.candidates = self._find_candidates()
 
     def rebuild(self) -> Rebuilt:
         in_order = self._longest_run_in_order()
@@ -61,9 +72,10 @@ class _Repair:
             layout = self._bring_split_parts(layout, slot)
 
         self._note_lost_metadata()
+        self._note_unplaced_work(layout)
         self._gather_answers(layout)
         cells = [self._cell(number, *place) for number, place in enumerate(layout)]
-        return Rebuilt(cells, self.answers, list(dict.fromkeys(self.repairs)))
+        return Rebuilt(cells, self.answers, list(dict.fromkeys(self.repairs)), self.doubts)
 
     def _find_candidates(self) -> list[list[int]]:
         """The slots that each cell may belong in: by nbgrader's name, then id, then text."""
@@ -72,17 +84,37 @@ class _Repair:
         for slot, cell in enumerate(self.master.cells):
             by_name[grade_id(cell)] = by_id[cell.get("id")] = [slot]
             by_text.setdefault(self.master.released_texts[slot], []).append(slot)
+        by_id = {id: slots for id, slots in by_id.items() if id and not COUNTER.fullmatch(id)}
         return [
-            by_name.get(cell.grade_id)
-            or self._unless_renumbered(by_id.get(cell.id), by_text.get(text))
-            or []
+            by_name.get(cell.grade_id) or by_id.get(cell.id) or by_text.get(text) or []
             for cell, text in zip(self.submitted, self.texts, strict=True)
         ]
 
-    @staticmethod
-    def _unless_renumbered(by_id: list[int] | None, by_text: list[int] | None) -> list[int] | None:
-        """Some editors number cells afresh, so an id that contradicts the text gives way."""
-        return by_id if by_id and (not by_text or by_id[0] in by_text) else by_text
+    def _take_answers_out_of_neighbours(self) -> None:
+        """A missing answer may have been typed or merged into the prompt or test beside it."""
+        cells, released = self.master.cells, self.master.released_texts
+        pairs = zip(self.candidates, self.texts, strict=True)
+        answered = {slots[0] for slots, text in pairs if slots and text != released[slots[0]]}
+        start = 0
+        for slot, cell in enumerate(cells):
+            if is_answer(cell) and slot not in answered:
+                for neighbour in range(start, min(slot + 2, len(cells))):
+                    self._take_out_of(neighbour, slot)
+            start = slot + 1 if is_answer(cell) or is_test(cell) else start
+
+    def _take_out_of(self, neighbour: int, slot: int) -> None:
+        cell, kind = self.master.released.cells[neighbour], self.master.cells[slot].cell_type
+        is_students_to_edit = is_answer(cell) or (kind == "code" and not is_fixed(cell))
+        if is_students_to_edit or not (ours := cell.source.strip()):
+            return
+        for index, theirs in enumerate(self.submitted):
+            is_that_cell = self.candidates[index] in ([], [neighbour]) and ours in theirs.source
+            if is_that_cell and (rest := theirs.source.replace(ours, "", 1).strip()):
+                parts = [replace(theirs, source=ours), SubmittedCell(theirs.cell_type, rest)]
+                self.submitted[index : index + 1] = parts if neighbour < slot else parts[::-1]
+                self._read(self.submitted)
+                self._note(slot, "was found in the cell beside it")
+                return
 
     def _longest_run_in_order(self) -> list[tuple[int, int]]:
         """The heaviest (slot, index) pairs that rise together. The other matches were moved."""
@@ -128,32 +160,46 @@ class _Repair:
 
     def _fill_gap(self, slots: range, loose: list[int]) -> list[Place]:
         """Lay out the slots and the loose cells that lie between two cells found in order."""
+        self._note_doubt(slots, loose)
         layout: list[Place] = []
         for slot in slots:
             cell = self.master.cells[slot]
+            waiting = [
+                self.master.cells[other].cell_type
+                for other in range(slot + 1, slots.stop)
+                if is_answer(self.master.cells[other]) and other not in self.filled
+            ]
             if slot not in self.filled and not is_fixed(cell):
-                later = [self.master.cells[other] for other in slots if other > slot]
-                found = self._stand_in(slot, loose, reserve=sum(map(is_answer, later)))
+                found = self._stand_in(slot, loose, reserve=waiting.count(cell.cell_type))
                 if found is not None:
                     self.filled[slot] = found
                     layout += [(None, index) for index in loose if index < found]
                     loose = [index for index in loose if index > found]
-            if is_test(cell):
-                waiting = [self.master.cells[other] for other in slots if other > slot]
-                if not any(map(is_answer, waiting)) or slot - 1 < slots.start:
-                    layout += [(None, index) for index in loose]
-                    loose = []
+            while is_test(cell) and loose and not self._may_answer(loose[0], waiting):
+                layout.append((None, loose.pop(0)))
             if slot not in self.filled and (grade_id(cell) or cell.cell_type == "code"):
                 self._note(slot, "was missing and has been restored")
             layout.append((slot, self.filled.get(slot)))
         return layout + [(None, index) for index in loose]
 
+    def _may_answer(self, index: int, kinds: list[str]) -> bool:
+        return bool(self.texts[index]) and self.submitted[index].cell_type in kinds
+
+    def _note_doubt(self, slots: range, loose: list[int]) -> None:
+        """With nothing left between two answers, a cell could belong to either."""
+        around = self.master.cells[max(slots.start - 1, 0) : slots.stop + 1]
+        for kind in ("code", "markdown") if slots else ():
+            names = [str(grade_id(c)) for c in around if is_answer(c) and c.cell_type == kind]
+            if len(names) > 1 and any(self._may_answer(index, [kind]) for index in loose):
+                self.doubts.append(
+                    f"the cells that mark off {', '.join(names)} are gone: check in formgrader "
+                    "that each has the right work"
+                )
+
     def _stand_in(self, slot: int, loose: list[int], reserve: int) -> int | None:
         """The loose cell that is most like an editable cell which has lost its identity."""
         cell, released = self.master.cells[slot], self.master.released_texts[slot]
-        typed = [
-            i for i in loose if self.submitted[i].cell_type == cell.cell_type and self.texts[i]
-        ]
+        typed = [index for index in loose if self._may_answer(index, [cell.cell_type])]
         if is_answer(cell):
             typed = typed[: max(len(typed) - reserve, 1)]
         likeness = {
@@ -177,10 +223,22 @@ class _Repair:
 
     def _gather_answers(self, layout: list[Place]) -> None:
         written: dict[int, list[str]] = {}
+
+        def take_in(slot: int, added: list[int]) -> None:
+            typed = [i for i in added if self._may_answer(i, [self.master.cells[slot].cell_type])]
+            written.setdefault(slot, []).extend(self.submitted[i].source for i in typed)
+
         open_slot, released = None, self.master.released_texts
+        above: list[int] = []
         for slot, index in layout:
             if slot is not None:
-                open_slot = slot if is_answer(self.master.cells[slot]) else None
+                cell = self.master.cells[slot]
+                open_slot = slot if is_answer(cell) else None
+                if is_answer(cell) and has_points(cell):
+                    take_in(slot, above)
+                above = []
+            elif index is not None:
+                above.append(index)
             if index is None:
                 continue
             # A copy of an answer cell belongs to that answer wherever it stands.
@@ -189,6 +247,9 @@ class _Repair:
             if owner is not None and self.texts[index] not in ("", released[owner]):
                 written.setdefault(owner, []).append(self.submitted[index].source)
         for slot, cell in enumerate(self.master.cells):
+            if is_answer(cell) and has_points(cell) and slot not in self.filled:
+                # Its cell is gone, so any added cell may be the answer: let the marker look.
+                take_in(slot, [index for at, index in layout if at is None and index is not None])
             if is_answer(cell):
                 self.answers[str(grade_id(cell))] = "\n\n".join(written.get(slot, []))
 
@@ -207,14 +268,31 @@ class _Repair:
         cell = {key: cell[key] for key in cell if key not in ("outputs", "execution_count")}
         if theirs is not None:
             cell["source"] = theirs.source
-            if theirs.skipped:
-                cell["metadata"] = {**cell["metadata"], "tags": ["skip-execution"]}
             if theirs.attachments:
                 cell["attachments"] = theirs.attachments
+        # A restored stub would overwrite work done in another cell. Ours only clear old values.
+        if theirs.skipped if theirs else is_answer(cell) and not self.master.is_personal:
+            cell["metadata"] = {**cell["metadata"], "tags": ["skip-execution"]}
         if cell["cell_type"] == "code":
             cell.pop("attachments", None)
             cell |= {"outputs": [], "execution_count": None}
         return cell
+
+    def _note_unplaced_work(self, layout: list[Place]) -> None:
+        """An answer that is gone may be in cells added anywhere between its two neighbours."""
+        cells = self.master.cells
+        at = [
+            n for n, (slot, _) in enumerate(layout) if slot is not None and is_answer(cells[slot])
+        ]
+        for start, here, stop in zip([0, *at], at, [*at[1:], len(layout)], strict=False):
+            slot, index = layout[here]
+            added = [i for s, i in layout[start:stop] if s is None and i is not None]
+            is_gone = index is None and any(self._may_answer(i, ["code"]) for i in added)
+            if slot is not None and is_gone and not has_points(cells[slot]):
+                self.doubts.append(
+                    f"the cell {grade_id(cells[slot])} is gone: check in formgrader whether a "
+                    "cell added near it holds the answer"
+                )
 
     def _note_lost_metadata(self) -> None:
         unnamed = [

@@ -91,14 +91,18 @@ def _register_cells(db: Any, notebook: api.Notebook, master_cells: Sequence[Any]
 def _remove_cell(db: Any, cell: Any) -> None:
     grades = db.scalars(select(api.Grade).filter_by(cell_id=cell.id)).all()
     comments = db.scalars(select(api.Comment).filter_by(cell_id=cell.id)).all()
-    by_hand = [g.manual_score is not None or g.extra_credit for g in grades]
-    if any(by_hand) or any(comment.manual_comment for comment in comments):
+    if _given_by_hand(grades, comments):
         raise CourseError(
             f"The cell {cell.name} is gone from the assignment, but has marks or comments given "
             "by hand. Put it back (0 points is allowed), or clear those in formgrader first."
         )
     for row in [*grades, *comments, cell]:
         db.delete(row)
+
+
+def _given_by_hand(grades: Sequence[Any], comments: Sequence[Any]) -> bool:
+    marked = any(grade.manual_score is not None or grade.extra_credit for grade in grades)
+    return marked or any(comment.manual_comment for comment in comments)
 
 
 class Writer:
@@ -110,10 +114,12 @@ class Writer:
         self._assignment = assignment.id
         self._notebooks = {notebook.name: notebook.id for notebook in assignment.notebooks}
         self._graded: dict[CellName, str] = {}
+        self._points: dict[CellName, float] = {}
         self._commented: dict[CellName, str] = {}
         for notebook in assignment.notebooks:
             for cell in [*notebook.grade_cells, *notebook.task_cells]:
                 self._graded[notebook.name, cell.name] = cell.id
+                self._points[notebook.name, cell.name] = cell.max_score
             for cell in [*notebook.solution_cells, *notebook.task_cells]:
                 self._commented[notebook.name, cell.name] = cell.id
         self._db.commit()
@@ -143,8 +149,11 @@ class Writer:
             if record.withdrawn_mark is not None:
                 was = f"after it was given {record.withdrawn_mark:g}"
                 notes.append(f"{record.grade_id} changed {was}: mark it again")
+            elif (columns["manual_score"] or 0) > self._points[name]:
+                columns["needs_manual_grade"] = True
+                notes.append(f"{record.grade_id} is now worth less than your mark: mark it again")
             elif columns["manual_score"] is not None and columns["needs_manual_grade"]:
-                notes.append(f"the work for {record.grade_id} changed: confirm your mark")
+                notes.append(f"the work for {record.grade_id} may have changed: confirm your mark")
             if row is None:
                 keys = {"cell_id": self._graded[name], "notebook_id": submitted[record.notebook]}
                 new.append(keys | columns)
@@ -178,7 +187,10 @@ class Writer:
         return sum(student in students for student in self._db.scalars(query))
 
     def withdraw(self, student: str) -> None:
-        """Take back the automatic scores of work that is no longer graded."""
+        """Take back the automatic scores of work that is no longer graded.
+
+        nbgrader totals empty rows as 0, so they go too, unless a person has put something there.
+        """
         changed = [
             {
                 "id": row.id,
@@ -188,6 +200,15 @@ class Writer:
             for row in self._grades(student)
         ]
         self._write(api.Grade, [], changed)
+        theirs = {"assignment_id": self._assignment, "student_id": student}
+        submission = self._db.scalar(select(api.SubmittedAssignment).filter_by(**theirs))
+        if submission and not submission.extension:
+            notebooks = submission.notebooks
+            grades = [grade for notebook in notebooks for grade in notebook.grades]
+            comments = [comment for notebook in notebooks for comment in notebook.comments]
+            if not _given_by_hand(grades, comments):
+                for row in [*grades, *comments, *notebooks, submission]:
+                    self._db.delete(row)
         self._db.commit()
 
     def _open_submission(self, student: str, timestamp: datetime | None) -> dict[str, str]:
@@ -239,7 +260,9 @@ def _grade_columns(record: CellRecord, row: Any, before: CellRecord | None) -> d
     if manual is None:
         record.withdrawn_mark = before.withdrawn_mark if before else None
         waits = record.auto_score is None or record.withdrawn_mark is not None
-    elif before and before.answer_digest != record.answer_digest:
+    elif before is None:
+        waits = True  # Nothing shows what the marker saw.
+    elif before.answer_digest != record.answer_digest:
         waits = True
         if record.kind == "manual":
             record.withdrawn_mark, manual = manual, None

@@ -8,11 +8,13 @@ from typing import Any
 
 from coursekit.instructor.cells import assignment_started, same_text, typed_id
 from coursekit.instructor.course import Course
+from coursekit.instructor.grading.master import as_released
 
 LARGEST_SUBMISSION_MB = 200
 MOST_FILES = 2000
 MOST_CELLS = 2000
 LEAST_SHARE_RECOGNISED = 0.2
+USUAL_BLANKS = {"text # YOUR CODE HERE raise NotImplementedError()", "text YOUR ANSWER HERE"}
 
 
 class Unreadable(Exception):
@@ -40,6 +42,7 @@ class Work:
     files: dict[str, Path]
     repairs: list[str]
     attention: list[str]
+    chosen: dict[str, Path] = field(default_factory=dict)
 
     @property
     def typed_id(self) -> str | None:
@@ -102,7 +105,10 @@ class Recogniser:
             for source in sorted(course.source(assignment).glob("*.ipynb")):
                 released = course.release(assignment) / source.name
                 try:
-                    cells = read_cells((released if released.exists() else source).read_bytes())
+                    if assignment == name and not released.exists():
+                        cells = read_cells(json.dumps(as_released(course, source)).encode())
+                    else:
+                        cells = read_cells((released if released.exists() else source).read_bytes())
                 except Unreadable:
                     continue  # Another assignment's draft must not stop this one.
                 self._known[assignment, source.stem] = [_traits(cell) for cell in cells]
@@ -112,24 +118,23 @@ class Recogniser:
         """The name of the assignment's notebook that these cells came from."""
         traits = set().union(*map(_traits, cells))
 
-        def likeness(known: tuple[str, str]) -> tuple[float, bool, bool]:
+        def likeness(known: tuple[str, str]) -> tuple[int, int, int]:
             theirs = set().union(*self._known[known])
-            overlap = len(traits & theirs) / max(len(traits | theirs), 1)
-            return overlap, known[0] == self.name, Path(file_name).name.startswith(known[1])
+            named_so = Path(file_name).name.startswith(known[1])
+            return len(traits & theirs), named_so * len(known[1]), -len(theirs)
 
-        assignment, notebook = max(self._known, key=likeness)
         started = {assignment_started(cell.source) for cell in cells} - {None}
         if started and self.name not in started:
             raise Unreadable(f"belongs to {min(map(str, started))}, not {self.name}")
-        shared = [traits & theirs for theirs in self._known[assignment, notebook]]
-        # Names such as q1 recur in every course, so they alone prove nothing.
-        proofs = sum(any(not trait.startswith("name ") for trait in found) for found in shared)
-        share = sum(map(bool, shared)) / max(len(shared), 1)
-        if not (started or proofs >= 5 or (proofs and share >= LEAST_SHARE_RECOGNISED)):
+        ours = max((known for known in self._known if known[0] == self.name), key=likeness)
+        closest = max(self._known, key=likeness)
+        # Work that has most of what sets our notebook apart is ours, whatever was pasted into it.
+        apart = set().union(*self._known[ours]).difference(*self._known[closest])
+        if 2 * len(apart & traits) < len(apart) and _is_copy(cells, self._known[closest]):
+            raise Unreadable(f"belongs to {closest[0]}, not {self.name}")
+        if not (started or _is_copy(cells, self._known[ours])):
             raise Unreadable(f"is not a copy of {self.name}")
-        if assignment != self.name:
-            raise Unreadable(f"belongs to {assignment}, not {self.name}")
-        return notebook
+        return ours[1]
 
     def read_work(self, files: Mapping[str, Path]) -> Work:
         """Sort one student's files into the assignment's notebooks and the rest."""
@@ -157,6 +162,7 @@ class Recogniser:
         for notebook, found in copies.items():
             chosen = self._choose(notebook, found, files)
             work.notebooks[notebook] = found[chosen]
+            work.chosen[f"{notebook}.ipynb"] = files[chosen]
             if chosen != f"{notebook}.ipynb":
                 work.repairs.append(f"{chosen} was recognised as {notebook}.ipynb")
             if len(found) > 1:
@@ -166,19 +172,39 @@ class Recogniser:
     def _choose(
         self, notebook: str, found: Mapping[str, list[SubmittedCell]], files: Mapping[str, Path]
     ) -> str:
-        """A copy with work in it before an untouched one, then the latest."""
-        released = set().union(*self._known[self.name, notebook])
+        """A copy with work in it before an untouched one, then a whole one, then the latest."""
+        known = self._known[self.name, notebook]
+        released = set().union(*known)
 
-        def rank(name: str) -> tuple[bool, int, bool]:
+        def rank(name: str) -> tuple[bool, bool, int, bool]:
+            is_whole = _count_found(found[name], known) > len(known) / 2
             texts = {f"text {same_text(c.source)}" for c in found[name] if c.source.strip()}
             minute = int(files[name].stat().st_mtime // 60)
-            return bool(texts - released), minute, name == f"{notebook}.ipynb"
+            return bool(texts - released), is_whole, minute, name == f"{notebook}.ipynb"
 
         return max(found, key=rank)
 
 
-def _traits(cell: SubmittedCell) -> set[str]:
-    named = {"name": cell.grade_id, "checksum": cell.checksum, "text": same_text(cell.source)}
-    # Short ids are often counters, which unrelated notebooks share.
+def _is_copy(cells: Sequence[SubmittedCell], known: list[set[str]]) -> bool:
+    """Last year's homework shares a header and blank answers, but brings cells of its own."""
+    everything = set().union(*known)
+    if any(cell.checksum and not _proofs(cell) & everything for cell in cells):
+        telling = [traits for traits in known if not traits & USUAL_BLANKS] or known
+        return _count_found(cells, telling) >= len(telling) / 2
+    return _count_found(cells, known) >= max(min(LEAST_SHARE_RECOGNISED * len(known), 5), 1)
+
+
+def _count_found(cells: Sequence[SubmittedCell], known: list[set[str]]) -> int:
+    proofs = set().union(*map(_proofs, cells))
+    return sum(bool(proofs & traits) for traits in known)
+
+
+def _proofs(cell: SubmittedCell) -> set[str]:
+    """Not its name, since q1 recurs in every course, nor a short id, which may be a counter."""
+    named = {"checksum": cell.checksum, "text": same_text(cell.source)}
     named["id"] = cell.id if len(cell.id) >= 8 and not cell.id.startswith("cell") else ""
     return {f"{kind} {value}" for kind, value in named.items() if value}
+
+
+def _traits(cell: SubmittedCell) -> set[str]:
+    return _proofs(cell) | ({f"name {cell.grade_id}"} if cell.grade_id else set())

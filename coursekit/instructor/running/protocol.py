@@ -57,6 +57,7 @@ class Request(msgspec.Struct):
     argument: str = "null"  # JSON inside JSON, because msgspec would turn NaN into null
     room: int = 0  # bytes of output
     token: str = ""
+    public: bool = False  # an instructor's cell that students have seen
 
 
 class Output(msgspec.Struct, tag_field="output_type", forbid_unknown_fields=True):

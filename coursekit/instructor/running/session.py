@@ -48,12 +48,15 @@ class Session:
         self._count = 0
         self._output_bytes = 0
 
-    def run(self, source: str, *, test: bool = False) -> CellResult:
-        """Run a cell. A `test` is the instructor's: changes to the shell do not reach it."""
+    def run(self, source: str, *, test: bool = False, public: bool = False) -> CellResult:
+        """Run a cell. A `test` is the instructor's: changes to the shell do not reach it.
+
+        Other code can read a test's source only if it is `public`.
+        """
         if not source.strip():
             return CellResult([], None, "", None, False, None)
         self._count += 1
-        return self._ask(Request(encodable(source), test, self._count))
+        return self._ask(Request(encodable(source), test, self._count, public=public))
 
     def call(self, function: str, argument: Any) -> CellResult:
         """Call "module:name" with the notebook's namespace and `argument`, as a test."""

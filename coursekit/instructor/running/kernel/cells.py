@@ -4,9 +4,12 @@ IPython's `run_cell` is not used: whether a cell ran and failed would then depen
 any earlier cell can set.
 """
 
+import __future__
+
 import ast
 import builtins
 import json
+import linecache
 import signal
 import sys
 from ast import Expr, Expression, Interactive, Module
@@ -21,6 +24,7 @@ from IPython.core.interactiveshell import ExecutionInfo, ExecutionResult
 
 from ..limits import Limits
 from ..protocol import Reply, Request, encodable
+from .outputs import TEST_CELL
 from .shell import Shell
 from .tampering import Guard
 
@@ -28,6 +32,7 @@ from .tampering import Guard
 globals()["__builtins__"] = dict(vars(builtins))
 
 MOST_VALUE = 10_000  # characters
+LAZY_ANNOTATIONS = __future__.annotations.compiler_flag
 INTERRUPTS = [getattr(signal, name) for name in ("SIGINT", "SIGBREAK") if hasattr(signal, name)]
 
 
@@ -48,7 +53,8 @@ class Cells:
         for interrupt in INTERRUPTS:
             signal.signal(interrupt, self._interrupt)
         value = None
-        with self._guard.instructors_cell() if request.test else self._guard.students_cell():
+        guard = self._guard
+        with guard.instructors_cell(request.source) if request.test else guard.students_cell():
             if request.function:
                 value = self._attempt(self._call, request)
             else:
@@ -93,12 +99,20 @@ class Cells:
         return returned
 
     def _run_test(self, request: Request, progress: Callable[[], None]) -> str | None:
-        """Its source enters neither the history nor the line cache, where others could read it."""
-        source = self.shell.input_transformer_manager.transform_cell(request.source)
-        filename = self._outputs.filename = f"<test cell {request.count}>"
+        """Hidden source enters neither the history nor the line cache, where others read."""
+        shell, shown = self.shell, request.source if request.public else ""
+        source = shell.input_transformer_manager.transform_cell(request.source)
+        filename = self._outputs.filename = f"{TEST_CELL} {request.count}>"
+        if request.count:  # A test may look at the cell before it, as In[-2] or _i.
+            shell.history_manager.store_inputs(request.count, shown)
+        if shown:
+            linecache.cache[filename] = len(source), None, source.splitlines(True), filename
 
         def compiled(node: Any, mode: str) -> CodeType:
-            return compile(node, filename, mode, ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
+            flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT | shell.compile.flags & LAZY_ANNOTATIONS
+            code = compile(node, filename, mode, flags, dont_inherit=True)
+            shell.compile.flags |= code.co_flags & LAZY_ANNOTATIONS
+            return code
 
         tree: Any = compile(source, filename, "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
         return self._show(self._run(tree, source, compiled, request, progress), request)

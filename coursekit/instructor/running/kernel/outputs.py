@@ -16,6 +16,7 @@ from ..protocol import JSON_MIMETYPE, AnyOutput, Display, Error, Result, Stream,
 
 StreamName = Literal["stdout", "stderr"]
 DESCRIPTORS: dict[StreamName, int] = {"stdout": 1, "stderr": 2}
+TEST_CELL = "<test cell"  # how the file name of an instructor's code begins
 OVERHEAD = 100  # bytes of JSON around an output
 SHORT_RESULT = 200  # characters of a result that are kept even when there is no room
 CUT = "\n[The rest of this output was dropped: it went over the limit.]\n"
@@ -140,11 +141,17 @@ class Outputs:
         return True
 
     def _is_own_code(self, frame: FrameType | None) -> bool:
-        """Whether the nearest notebook code on the stack is this cell's, and did not just warn."""
+        """Whether the nearest notebook code on the stack is this cell's or the instructor's.
+
+        A warning does not count.
+        """
         while frame and frame.f_globals.get("__name__") not in ("warnings", "_py_warnings"):
             if frame.f_globals is self._namespace:
                 code = frame.f_code
-                return code.co_filename == self.filename or code.co_name == "<module>"
+                return (
+                    code.co_filename.startswith((self.filename, TEST_CELL))
+                    or code.co_name == "<module>"
+                )
             frame = frame.f_back
         return False
 

@@ -5,6 +5,7 @@ rewrite this process can still do so; only checks made outside it are proof agai
 """
 
 import builtins
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -19,6 +20,7 @@ globals()["__builtins__"] = dict(vars(builtins))
 
 ABSENT = object()
 MONITORING_TOOLS = range(6)
+PATCHES_ON_PURPOSE = re.compile(r"builtin|sys\.std(out|err)\b[^\n(]*=")
 
 
 class Originals:
@@ -35,6 +37,9 @@ class Originals:
             if get(name, ABSENT) is not original:
                 self._changes[name] = get(name, ABSENT)
                 self._put(name, original)
+
+    def accept_changes(self) -> None:
+        self._originals = {name: self._entries.get(name, ABSENT) for name in self._originals}
 
     def bring_changes_back(self) -> None:
         while self._changes:
@@ -80,7 +85,7 @@ class Guard:
             self._reclaim_interpreter()
 
     @contextmanager
-    def instructors_cell(self) -> Iterator[None]:
+    def instructors_cell(self, source: str) -> Iterator[None]:
         for originals in self._of_shell:
             originals.set_changes_aside()
         theirs = {name: getattr(self._shell, name) for name in self._for_tests}
@@ -88,6 +93,9 @@ class Guard:
         try:
             yield
         finally:
+            # An instructor may forbid a builtin, or capture output, for the cells that follow.
+            for originals in self._interpreter if PATCHES_ON_PURPOSE.search(source) else ():
+                originals.accept_changes()
             self._reclaim_interpreter()
             self._assign(theirs)
 
