@@ -170,7 +170,7 @@ def a_quadratic_rule(rng: Rng) -> Givens:
     }
 
 
-@question("kernel-boundary", draw=a_quadratic_rule, title="Where the class flips", topic="kernels")
+@question("kernel-boundary", draw=a_quadratic_rule, title="A curved boundary", topic="kernels")
 def kernel_boundary(points: Vector, weights: Vector, intercept: float) -> Problem:
     def zeros(coefficients: Any) -> Vector | None:
         found = np.roots(coefficients)
