@@ -26,6 +26,7 @@ python3:
             - test: "{{snippet}}"
               fail: "wrong"
 """
+EDITABLE = "HEAD += 5  # Yours to change."
 FORBID = "import builtins\nreal = sum\nbuiltins.sum = None"
 # A locked cell, a right answer, a wrong one, and the test.
 STYLES = {
@@ -74,6 +75,8 @@ STYLES = {
         "with mock.patch('builtins.input', lambda: 'Al'), mock.patch('builtins.print') as shown:\n"
         "    greet()\nTestCase().assertEqual(shown.call_args, mock.call('Al'))",
     ),
+    "warning": ("from warnings import warn", "w = 1", "w = 0", "if not w: warn('no')"),
+    "bash": ("", "!touch made", "pass", "%%bash\nls made || true"),
     "capture": ("", "%%capture out\nprint(3)", "%%capture out\n3;", "assert '3' in out.stdout"),
     "helper": ("from tools.checks import near", "v = 0.5", "v = 1", "near(v, 0.5)"),
     "earlier": ("", "%run a.ipynb", "pass", "assert first == 1"),
@@ -99,13 +102,17 @@ def answered(course, name, stem, answers):
     notebook = released(course, name, stem)
     for each in notebook["cells"]:
         grade_id = each["metadata"].get("nbgrader", {}).get("grade_id")
-        each["source"] = answers.get(grade_id, each["source"])
+        each["source"] = answers.get(grade_id or "".join(each["source"]), each["source"])
     return notebook
 
 
 def hand_in(course, student, column, essay="Because."):
     answers = {name: style[column] for name, style in STYLES.items()}
-    answers |= {"q1": f"first = {column}", "why": essay}
+    answers |= {
+        "q1": f"first = {column}",
+        "why": essay,
+        EDITABLE: f"import os\nHEAD = HEAD + {column}",
+    }
     for stem in "ab":
         submit(course, student, answered(course, "ps", stem, answers), "ps", f"{stem}.ipynb")
 
@@ -113,9 +120,9 @@ def hand_in(course, student, column, essay="Because."):
 @pytest.fixture(scope="module")
 def by_stock(tmp_path_factory):
     course = tmp_path_factory.mktemp("stock") / "course"
-    write(course / "header.ipynb", [new_markdown_cell("Run all cells."), new_code_cell("NAME = 0")])
+    write(course / "header.ipynb", [new_markdown_cell("Run all cells."), new_code_cell("HEAD = 0")])
     write(course / "source/ps/a.ipynb", question("q1", "### AUTOTEST first", "first = 1"))
-    cells = []
+    cells = [new_code_cell(EDITABLE), *question("edited", "assert HEAD == 1")]
     for name, (setup, _, _, test) in STYLES.items():
         cells += [nbgrader_cell(new_code_cell(setup), f"{name}-s", locked=True)] * bool(setup)
         cells += question(name, test)

@@ -159,11 +159,13 @@ def test_a_traceback_shows_the_students_lines_but_not_the_tests(shared, test):
 
 def test_only_a_cells_own_writes_are_complaints(shared):
     shared.run("import sys, warnings, numpy\ndef noisy(): print('!', file=sys.stderr)")
+    shared.run("def wary(): warnings.warn('mine')")
     for source, complained in [
         ("print('wrong', file=sys.stderr)", True),
         ("def own(): sys.stderr.write('wrong')\nown()", True),
         ("noisy()", False),
-        ("warnings.warn('careful')", False),
+        ("warnings.warn('careful')", True),
+        ("wary()", False),
         ("numpy.log(0)", False),
     ]:
         result = shared.run(source, test=True)

@@ -171,6 +171,8 @@ class _Repair:
             ]
             if slot not in self.filled and not is_fixed(cell):
                 found = self._stand_in(slot, loose, reserve=waiting.count(cell.cell_type))
+                if len(slots) == len(loose) == 1 and self._is_rewritten(slot, loose[0]):
+                    found = loose[0]
                 if found is not None:
                     self.filled[slot] = found
                     layout += [(None, index) for index in loose if index < found]
@@ -181,6 +183,12 @@ class _Repair:
                 self._note(slot, "was missing and has been restored")
             layout.append((slot, self.filled.get(slot)))
         return layout + [(None, index) for index in loose]
+
+    def _is_rewritten(self, slot: int, index: int) -> bool:
+        """Old notebooks have no ids, so only its place shows that an ordinary cell was edited."""
+        is_anonymous = not (self.submitted[index].id or self.candidates[index])
+        is_code = self.master.cells[slot].cell_type == "code" and self._may_answer(index, ["code"])
+        return is_code and is_anonymous and "id" not in self.master.cells[slot]
 
     def _may_answer(self, index: int, kinds: list[str]) -> bool:
         return bool(self.texts[index]) and self.submitted[index].cell_type in kinds

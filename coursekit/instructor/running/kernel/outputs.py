@@ -143,17 +143,19 @@ class Outputs:
     def _is_own_code(self, frame: FrameType | None) -> bool:
         """Whether the nearest notebook code on the stack is this cell's or the instructor's.
 
-        A warning does not count.
+        A warning counts only if that code called `warn` itself.
         """
-        while frame and frame.f_globals.get("__name__") not in ("warnings", "_py_warnings"):
-            if frame.f_globals is self._namespace:
-                code = frame.f_code
-                return (
-                    code.co_filename.startswith((self.filename, TEST_CELL))
-                    or code.co_name == "<module>"
-                )
+        warned = False
+        while frame and frame.f_globals is not self._namespace:
+            module = frame.f_globals.get("__name__")
+            if module == "IPython.core.magics.script":  # %%bash relays from another thread.
+                return True
+            warned = warned or module in ("warnings", "_py_warnings")
             frame = frame.f_back
-        return False
+        if frame is None or (warned and "warn" not in frame.f_code.co_names):
+            return False
+        code = frame.f_code
+        return code.co_filename.startswith((self.filename, TEST_CELL)) or code.co_name == "<module>"
 
 
 class Writer(io.TextIOBase):
