@@ -8,7 +8,7 @@ import sys
 import time
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import statsmodels.api as sm
@@ -22,9 +22,10 @@ from statsmodels.stats.multitest import multipletests
 from timing import Call, Row, compare, peak_memory, ratio_row, report
 
 import coursekit as ck
+from coursekit.formulas.discriminant import Dispersion
 
 SMALL, LARGE = 1.0, 1.2  # the most that our time may be, as a multiple of the peer's
-DISPERSIONS = ("pooled", "diagonal", "identity")
+DISPERSIONS = get_args(Dispersion)
 
 rng = np.random.default_rng(int(sys.argv[1]) if len(sys.argv) > 1 else 0)
 

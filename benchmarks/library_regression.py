@@ -90,7 +90,7 @@ def machines() -> Iterator[Row]:
     linear, radial = SVC(kernel="linear"), SVC(gamma=0.05)
     polynomial = SVC(kernel="poly", degree=2, gamma=1, coef0=1, C=0.005)
     soft = partial(ck.fit_svm, lam=0.5)
-    cases = [
+    cases: list[tuple[str, Any, Any, Any]] = [
         ("linear SVM", soft, linear, group_data(3000, 20, 2)),
         ("linear SVM", soft, linear, group_data(200, 6000, 2)),
         ("linear SVM", soft, linear, group_data(1500, 150, 3)),

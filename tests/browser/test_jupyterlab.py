@@ -1,4 +1,4 @@
-"""A student and an instructor in a real JupyterLab. Set SCREENSHOTS to a folder to keep pictures."""
+"""A student and an instructor in a real JupyterLab. SCREENSHOTS names a folder for pictures."""
 
 import json
 import os
@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -80,8 +81,16 @@ def type_into(page, text, source):
 
 
 def run_all(page):
-    page.get_by_role("menuitem", name="Run", exact=True).click()
-    page.locator(".lm-Menu [data-command='runmenu:run-all']").click()
+    """JupyterLab drops the command while it is still starting, so give it until a cell reacts."""
+    prompt = page.locator(".jp-CodeCell .jp-InputPrompt").first
+    before = prompt.inner_text()
+    for _ in range(10):
+        page.get_by_role("menuitem", name="Run", exact=True).click()
+        page.locator(".lm-Menu [data-command='runmenu:run-all']").click()
+        with suppress(AssertionError):
+            expect(prompt).not_to_have_text(before, timeout=3000)
+            return
+    pytest.fail("Run All Cells ran nothing.")
 
 
 def test_a_student_sees_their_numbers_and_a_tree_and_validates(lab, visit):  # noqa: F811

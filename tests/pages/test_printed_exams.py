@@ -97,7 +97,7 @@ def test_an_assignments_questions_are_kept_back_until_its_work_is_in(course):
 
 
 def test_near_duplicates_are_not_asked_together():
-    twins = {"confusion-binary", "confusion-classes"}, {"qda-scores", "kernel-rival-qda"}
+    twins = {"confusion-binary", "confusion-classes"}, {"bagging-two-rules", "bagging-disagree"}
     pool = {name: practice_questions()[name] for name in ("roc-read", *twins[0], *twins[1])}
     for seed in "abcdef":
         chosen = {question.id for question in Exam("exam", seed).choose(pool, [], 3)}

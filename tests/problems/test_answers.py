@@ -231,7 +231,9 @@ JSON = st.recursive(
     lambda inner: (
         st.lists(inner, max_size=3)
         | st.dictionaries(
-            st.sampled_from("set values rows columns other returned raised case used".split()),
+            st.sampled_from(
+                ["set", "values", "rows", "columns", "other", "returned", "raised", "case", "used"]
+            ),
             inner,
             max_size=3,
         )

@@ -51,7 +51,7 @@ def test_a_slip_in_the_call_gets_one_plain_line(call, words):
 def test_a_topic_draws_only_from_that_topic():
     ids = set(ck.questions("logistic").id)
     drawn = {ck.practice(topic="Logistic", seed=seed).id for seed in range(12)}
-    assert 1 < len(drawn) and drawn <= ids
+    assert len(drawn) > 1 and drawn <= ids
 
 
 @pytest.mark.parametrize("cell", ['ck.practice("bh-count")', 'p = ck.practice("bh-count")'])

@@ -138,7 +138,8 @@ class NotebookRun:
 
 def work_behind_marks(rebuilt: Rebuilt) -> dict[str, tuple[str, str]]:
     """For each cell with points, what the student wrote for it, and a fingerprint of that."""
-    found, code = {}, []
+    found = {}
+    code: list[str] = []
     for cell in rebuilt.cells:
         name = str(cells.grade_id(cell))
         if cells.is_test(cell):
