@@ -1,6 +1,7 @@
 """Simulated classes to grade: one for hw09, and one for an ordinary nbgrader notebook."""
 
 import json
+from itertools import cycle
 from pathlib import Path
 
 import nbformat
@@ -43,12 +44,28 @@ PLAIN_QUESTIONS = [
     ("ax = plt.gca()\nax.scatter(X.Bottom, X.Left, c=y)", "len(ax.collections) == 1"),
 ]
 
+OWN_IMPORTS = [
+    "from scipy import stats",
+    "import statsmodels.api as sm",
+    "from sklearn.discriminant_analysis import LinearDiscriminantAnalysis",
+    "import matplotlib.pyplot as plt",
+]
+
 
 def hw09_class(root: Path, size: int, seed: int) -> dict[str, float]:
     """Returns the automatic marks that each student deserves."""
     timed("coursekit", "init", root, cwd=root.parent)
     timed("coursekit", "build", "hw09", cwd=root)
     return Simulator(Course(root), "hw09", seed).submit_class(size)
+
+
+def add_own_imports(root: Path) -> None:
+    """Every student reaches for a library that the model solution does not use."""
+    for path, line in zip(sorted(root.glob("submitted/*/*/*.ipynb")), cycle(OWN_IMPORTS)):
+        work = json.loads(path.read_bytes())
+        last = [c for c in work["cells"] if cells.is_answer(c) and c["cell_type"] == "code"][-1]
+        last["source"] = f"{line}\n{last['source']}"
+        path.write_text(json.dumps(work), encoding="utf-8")
 
 
 def plain_class(root: Path, size: int, seed: int) -> None:

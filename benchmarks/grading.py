@@ -1,6 +1,6 @@
 """`coursekit grade` beside stock `nbgrader autograde`, whole commands, in one run.
 
-Run `python benchmarks/grading.py [SEED]` on an idle machine. It takes about 15 minutes.
+Run `python benchmarks/grading.py [SEED]` on an idle machine. It takes about 10 minutes.
 """
 
 import shutil
@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
-from classes import hw09_class, plain_class
+from classes import add_own_imports, hw09_class, plain_class
 from nbgrader.api import Gradebook
 from processes import best_of, compile_bytecode, timed
 from timing import Row, ratio_row, report
@@ -47,19 +47,20 @@ def stock(course: Path, name: str) -> tuple[float, dict[str, float]]:
 def speed_up(name: str, ours: float, theirs: float, at_least: float) -> Row:
     target = f">= {at_least:g}x" if at_least else "none"
     faster = f"{theirs / ours:.1f}x faster"
-    return Row(name, f"{ours:.1f} s", f"{theirs:.0f} s", faster, target, theirs / ours >= at_least)
+    met = theirs / ours >= at_least if at_least else None
+    return Row(name, f"{ours:.1f} s", f"{theirs:.0f} s", faster, target, met)
 
 
-def against_stock(course: Path, name: str) -> Iterator[Row]:
+def against_stock(course: Path, name: str, label: str) -> Iterator[Row]:
     stock_seconds, stock_scores = stock(course, name)
     for jobs, target in ((1, NO_TARGET), (2, 20)):
         copy = first_students(course, CLASS)
         cost = timed("coursekit", "grade", name, "--jobs", jobs, cwd=copy)
         assert stock_scores.items() <= scores(copy, name).items(), "the two graders disagree"
-        yield speed_up(f"{name}, {CLASS}, --jobs {jobs}", cost.seconds, stock_seconds, target)
+        yield speed_up(f"{label}, {CLASS}, --jobs {jobs}", cost.seconds, stock_seconds, target)
     rerun = best_of(3, "coursekit", "grade", name, cwd=copy)
     version = best_of(3, "nbgrader", "--version", cwd=copy)
-    yield ratio_row(f"{name}, nothing changed / nbgrader --version", rerun, version, 2)
+    yield ratio_row(f"{label}, nothing changed / nbgrader --version", rerun, version, 2)
 
 
 def at_scale(course: Path, deserved: dict[str, float]) -> Iterator[Row]:
@@ -78,8 +79,11 @@ def at_scale(course: Path, deserved: dict[str, float]) -> Iterator[Row]:
 def rows(folder: Path, seed: int) -> Iterator[Row]:
     deserved = hw09_class(folder / "hw09", LARGE_CLASS, seed)
     plain_class(folder / "plain", CLASS, seed)
-    yield from against_stock(folder / "hw09", "hw09")
-    yield from against_stock(folder / "plain", "plain")
+    yield from against_stock(folder / "hw09", "hw09", "hw09")
+    importing = first_students(folder / "hw09", CLASS)
+    add_own_imports(importing)
+    yield from against_stock(importing, "hw09", "hw09 with students' own imports")
+    yield from against_stock(folder / "plain", "plain", "plain notebook")
     yield from at_scale(folder / "hw09", deserved)
 
 

@@ -166,3 +166,21 @@ def test_the_courses_own_time_out_applies(plain):
     hand_in(plain, "slow", {"total": "import time\ntime.sleep(5)\ntotal = sum"})
     coursekit("grade", "ps1", cwd=plain)
     assert scores(plain, "slow", "ps1")["total-test"] == 0
+
+
+def test_a_students_own_libraries_work_and_are_not_loaded_for_a_classmate(plain):
+    fit = "import statsmodels.api as sm\ntotal = lambda v: sum(v) * hasattr(sm, 'OLS')"
+    hand_in(plain, "first", {"total": fit})
+    hand_in(plain, "second", {"total": "import statsmodels\nstatsmodels.api\ntotal = sum"})
+    coursekit("grade", "ps1", "--jobs", 1, cwd=plain)
+    assert [scores(plain, each, "ps1")["total-test"] for each in ("first", "second")] == [2, 0]
+
+
+def test_a_test_that_forbids_a_library_sees_only_what_the_student_loaded(plain):
+    forbid = "if total([5]) != 5 or 'sklearn' in sys.modules:"
+    edit(plain / "source/ps1/first.ipynb", "if total([5]) != 5:", forbid)
+    edit(plain / "source/ps1/second.ipynb", '"pass', '"import sklearn')
+    hand_in(plain, "honest", {"total": "import pandas\ntotal = sum"})
+    hand_in(plain, "shortcut", {"total": "import sklearn\ntotal = sum"})
+    coursekit("grade", "ps1", cwd=plain)
+    assert [scores(plain, each, "ps1")["complaint"] for each in ("honest", "shortcut")] == [1, 0]

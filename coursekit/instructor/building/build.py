@@ -22,9 +22,9 @@ from coursekit.instructor.files import copy_files, files_in, replacing_folder
 from coursekit.instructor.grading.assignment import Assignment
 from coursekit.instructor.grading.master import read_notebook, support_files
 from coursekit.instructor.grading.store import register
-from coursekit.instructor.grading.workers import make_runner
+from coursekit.instructor.grading.workers import Workers
 from coursekit.instructor.keys import AnswerKey, Issued, issued_path, read_issued, write_issued
-from coursekit.instructor.running import Runner, confinement_problem
+from coursekit.instructor.running import confinement_problem
 from coursekit.problems.variants import variants_file_name
 
 
@@ -51,17 +51,17 @@ def build(course: Course, names: Sequence[str], redraw: Collection[str] = ()) ->
     if strangers := set(redraw) - set(cells.questions_shown("\n".join(code))):
         raise CourseError(f"There is no question {min(strangers)} to redraw.")
     # Confined where that is possible, so that the model solution meets what students' work will.
-    with make_runner(course, code, confined=confinement_problem() is None) as runner:
+    with Workers(course, code, confined=confinement_problem() is None) as workers:
         for name, notebook in notebooks.items():
             refuse_to_lose_edits(course.source(name) / f"{name}.ipynb", authored[name])
-            yield _build_one(course, name, notebook, runner, redraw)
+            yield _build_one(course, name, notebook, workers, redraw)
 
 
 def _build_one(
     course: Course,
     name: str,
     authored: nbformat.NotebookNode,
-    runner: Runner,
+    workers: Workers,
     redraw: Collection[str],
 ) -> Built:
     shown = shown_questions(authored, name)
@@ -84,7 +84,7 @@ def _build_one(
         master.released.metadata.pop("coursekit", None)
         nbformat.write(master.released, release_draft / f"{name}.ipynb")
 
-        verify(Assignment(course, name, {name: master}, support, key), source, runner)
+        verify(Assignment(course, name, {name: master}, support, key), source, workers)
         with course.gradebook() as gradebook:
             register(gradebook, name, {name: master})
         write_issued(course.root, name, key.issued)

@@ -9,20 +9,20 @@ from coursekit.instructor.errors import CourseError
 from coursekit.instructor.grading.assignment import Assignment
 from coursekit.instructor.grading.records import CellRecord
 from coursekit.instructor.grading.submissions import Work, read_cells
-from coursekit.instructor.running import Runner
+from coursekit.instructor.grading.workers import Workers
 
 # More than one, so that a solution which works for one set of numbers only is caught.
 MODEL_IDS = (MODEL_ID, f"{MODEL_ID}-2", f"{MODEL_ID}-3")
 
 
-def verify(assignment: Assignment, source: NotebookNode, runner: Runner) -> None:
+def verify(assignment: Assignment, source: NotebookNode, workers: Workers) -> None:
     name = assignment.name
     master = assignment.masters[name]
     points = {cells.grade_id(c): cells.points(c) for c in master.cells if cells.is_test(c)}
 
     def scores(notebook: NotebookNode, student_id: str) -> list[CellRecord]:
         work = Work({name: read_cells(nbformat.writes(notebook).encode())}, {}, [], [])
-        graded = assignment.grade(runner, work, student_id)
+        graded = assignment.grade(workers, work, student_id)
         return [record for record in graded.cells if record.grade_id in points]
 
     for student_id in MODEL_IDS if assignment.is_personal else MODEL_IDS[:1]:

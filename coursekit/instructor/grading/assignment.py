@@ -17,8 +17,8 @@ from coursekit.instructor.grading.records import CellRecord, read_record
 from coursekit.instructor.grading.repair import rebuild
 from coursekit.instructor.grading.store import CellName, stored_texts
 from coursekit.instructor.grading.submissions import Recogniser, Unreadable, Work, read_cells
+from coursekit.instructor.grading.workers import Workers
 from coursekit.instructor.keys import AnswerKey
-from coursekit.instructor.running import Runner
 
 
 @dataclass
@@ -75,15 +75,16 @@ class Assignment:
         ]
         return not any(answer for each in rebuilt for answer in each.answers.values())
 
-    def grade_student(self, runner: Runner, student: str, student_id: str | None) -> Graded:
-        return self.grade(runner, self.read_work(student), student_id)
+    def grade_student(self, workers: Workers, student: str, student_id: str | None) -> Graded:
+        return self.grade(workers, self.read_work(student), student_id)
 
-    def grade(self, runner: Runner, work: Work, student_id: str | None) -> Graded:
+    def grade(self, workers: Workers, work: Work, student_id: str | None) -> Graded:
         theirs = self.course.config.Autograde.get("exclude_overwriting", {}).get(self.name, [])
         ours = {n: p for n, p in self.support.items() if n not in theirs or n not in work.files}
         files = {n: path for n, path in work.files.items() if _fits_beside(n, ours)} | ours
         kept = {name: path for name, path in files.items() if not name.endswith(".variants.json")}
         graded = Graded(work.repairs, work.attention, kept)
+        runner = workers.runner_for(work.code)
         # For %run. They are the student's own copies, which hold no hidden test.
         with runner.session(files | work.chosen) as session:
             for stem, master in self.masters.items():

@@ -24,7 +24,7 @@ from coursekit.instructor.grading.identity import Identity, identify
 from coursekit.instructor.grading.lateness import apply_late_policy
 from coursekit.instructor.grading.records import Record
 from coursekit.instructor.grading.submissions import Unreadable
-from coursekit.instructor.grading.workers import make_runner, require_confinement
+from coursekit.instructor.grading.workers import Workers, require_confinement
 from coursekit.instructor.running import RunnerFault, confinement_problem
 
 Progress = Callable[[int], AbstractContextManager[Any]]
@@ -171,17 +171,17 @@ class Grader:
         if not self.unconfined:
             require_confinement(self.course)
         confined = not self.unconfined and confinement_problem() is None
-        runner = make_runner(self.course, self._assignment.model_code(), confined)
+        workers = Workers(self.course, self._assignment.model_code(), confined)
         waiting = list(reversed(students))
         running: dict[Future[Graded], str] = {}
-        # The runner closes first, so that an interrupt does not wait for students' code.
-        with ThreadPoolExecutor(jobs) as pool, runner:
+        # The workers close first, so that an interrupt does not wait for students' code.
+        with ThreadPoolExecutor(jobs) as pool, workers:
             self._assignment.load_key()
             _ = self._assignment.recogniser  # Made before any thread, as it may change folder.
             while waiting or running:
                 while waiting and len(running) < 2 * jobs:
                     student = waiting.pop()
-                    arguments = runner, student, drafts[student].student_id
+                    arguments = workers, student, drafts[student].student_id
                     running[pool.submit(self._assignment.grade_student, *arguments)] = student
                 for done in wait(running, return_when=FIRST_COMPLETED).done:
                     yield running.pop(done), done

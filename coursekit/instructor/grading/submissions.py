@@ -45,6 +45,11 @@ class Work:
     chosen: dict[str, Path] = field(default_factory=dict)
 
     @property
+    def code(self) -> list[str]:
+        cells = [cell for notebook in self.notebooks.values() for cell in notebook]
+        return [cell.source for cell in cells if cell.cell_type == "code"]
+
+    @property
     def typed_id(self) -> str | None:
         return typed_id(cell.source for cells in self.notebooks.values() for cell in cells)
 
