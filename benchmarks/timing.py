@@ -9,7 +9,9 @@ from typing import NamedTuple, TypeAlias
 
 Call: TypeAlias = Callable[[], object]
 
-BATCH_SECONDS = 0.02
+BATCH_SECONDS = 0.05
+# BLAS threads spin for a while after a call, and would slow whoever comes next.
+SETTLE_SECONDS = 0.15
 
 
 class Row(NamedTuple):
@@ -22,16 +24,18 @@ class Row(NamedTuple):
 
 
 def best_times(*calls: Call, rounds: int = 5) -> list[float]:
-    """The least CPU seconds for each call. They take turns, so that noise hits all alike."""
-    timers = [Timer(call, timer=time.process_time) for call in calls]
+    """Each call's least time by the clock. They take turns, so that noise hits all alike."""
+    timers = [Timer(call, timer=time.perf_counter) for call in calls]
     for call in calls:
         call()  # pays for imports and caches
     repeats = [1 + int(BATCH_SECONDS / max(timer.timeit(1), 1e-6)) for timer in timers]
-    times = [
-        [timer.timeit(n) / n for timer, n in zip(timers, repeats, strict=True)]
-        for _ in range(rounds)
-    ]
+    times = [list(map(_one_turn, timers, repeats)) for _ in range(rounds)]
     return [min(column) for column in zip(*times, strict=True)]
+
+
+def _one_turn(timer: Timer, repeats: int) -> float:
+    time.sleep(SETTLE_SECONDS)
+    return timer.timeit(repeats) / repeats
 
 
 def ratio_row(name: str, ours: float, peer: float, at_most: float) -> Row:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from coursekit.formulas.inputs import Matrix, Vector
-from coursekit.formulas.scatter import centre_in_place, inverse_triangle, sums_of_squares
+from coursekit.formulas.scatter import inverse_triangle, subtract_means, sums_of_squares
 
 __all__ = ["SampleSizeWarning"]
 
@@ -17,8 +17,8 @@ class SampleSizeWarning(UserWarning):
 
 def centre(table: Matrix) -> tuple[Vector, Matrix]:
     """The column means and the centred table, in which a constant column is exactly zero."""
-    centred = table.copy(order="K")
-    return centre_in_place(centred), centred
+    centred = table - table[0]
+    return table[0] + subtract_means(centred), centred
 
 
 def column_lengths(table: Matrix) -> Vector:

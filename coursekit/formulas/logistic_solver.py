@@ -16,6 +16,7 @@ from coursekit.formulas.scatter import (
     sums_of_squares,
     whitener,
 )
+from coursekit.formulas.threads import quiet_scipy
 
 Objective: TypeAlias = Callable[[Vector], tuple[float, Vector]]  # the value and the gradient
 
@@ -150,7 +151,10 @@ def _search(objective: Objective, start: Vector, aim: float, floor: float = -np.
 
     bounds = None if floor == -np.inf else Bounds(floor, np.inf)
     options = {"gtol": aim, "ftol": 0, "maxls": 50}
-    return minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
+    with quiet_scipy():
+        return minimize(
+            objective, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options
+        )
 
 
 def _minimise(objective: Objective, start: Vector, floor: float = -np.inf) -> Vector:

@@ -15,9 +15,14 @@ def centre_in_place(X: Matrix) -> Vector:
     """Subtract the column means and return them. A constant column becomes exactly zero."""
     first = X[0].copy()
     X -= first
-    shift = np.ones(len(X)) @ X / len(X)
-    X -= shift
-    return first + shift
+    return first + subtract_means(X)
+
+
+def subtract_means(X: Matrix) -> Vector:
+    """The same, for a table from which its first row has been subtracted."""
+    means = np.ones(len(X)) @ X / len(X)
+    X -= means
+    return means
 
 
 def centred_groups(data: Grouped) -> Iterator[tuple[Vector, Matrix]]:

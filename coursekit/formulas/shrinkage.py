@@ -11,6 +11,7 @@ from coursekit.formulas.inputs import Cases, Matrix, Vector, as_array, as_cases,
 from coursekit.formulas.least_squares import column_lengths, least_squares, principal_axes
 from coursekit.formulas.regression import Centred, RegressionFit, as_centred, slopes_on_directions
 from coursekit.formulas.scatter import check_varying
+from coursekit.formulas.threads import quiet_scipy
 
 __all__ = ["fit_mmle", "fit_opls", "fit_pcr", "fit_ridge"]
 
@@ -66,7 +67,8 @@ def fit_ridge(
     slopes = np.empty((p, m))
     for penalty in (distinct := np.unique(penalties)):
         these = penalties == penalty
-        slopes[:, these] = _ridge_slopes(data.X, data.Z[:, these], penalty, cross, dual)
+        with quiet_scipy(len(cross)):
+            slopes[:, these] = _ridge_slopes(data.X, data.Z[:, these], penalty, cross, dual)
     title = f"Ridge regression, lam = {listed(penalties if len(distinct) > 1 else distinct)}"
     if refit:
         slopes, title = slopes_on_directions(data, slopes), f"{title}, refitted on the scores"
@@ -174,7 +176,9 @@ def _leading_components(X: Matrix, k: int) -> tuple[Vector, Matrix]:
 
     wide = X.shape[1] > len(X)
     cross = X @ X.T if wide else X.T @ X
-    squares, vectors = eigh(cross, subset_by_index=[max(len(cross) - k - 1, 0), len(cross) - 1])
+    wanted = [max(len(cross) - k - 1, 0), len(cross) - 1]
+    with quiet_scipy(len(cross)):
+        squares, vectors = eigh(cross, subset_by_index=wanted)
     squares, vectors = squares[::-1], vectors[:, ::-1][:, :k]
     if squares[k - 1] <= squares[0] / _WELL_CONDITIONED:
         _, lengths, axes = principal_axes(X)

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from coursekit.formulas.inputs import Matrix, Vector
 from coursekit.formulas.interior_point import interior_point
 from coursekit.formulas.least_squares import centre, column_lengths
+from coursekit.formulas.threads import quiet_scipy
 
 TOLERANCE = 1e-6  # the largest duality gap, as a share of the objective
 ON_FENCE = 1e-9  # an ESP this close to a fence is on it
@@ -46,7 +47,8 @@ def weights_for_gram(gram: Matrix, z: Vector, cost: float) -> Vector:
     """The weights for features with these inner products. The caller must check their gap."""
     from scipy.linalg.lapack import dpstrf
 
-    factor, order, rank, _ = dpstrf(gram, lower=True, tol=1e-15 * gram.diagonal().max())
+    with quiet_scipy(len(gram)):
+        factor, order, rank, _ = dpstrf(gram, lower=True, tol=1e-15 * gram.diagonal().max())
     _, features = centre(np.tril(factor[:, : max(rank, 1)])[order.argsort()])
     with np.errstate(all="ignore"):
         return _solve_tall(features, z, cost).weights
@@ -113,7 +115,8 @@ def _solve_all(features: Matrix, z: Vector, cost: float) -> Solution:
 
 
 def _solve_tall(features: Matrix, z: Vector, cost: float) -> Solution:
-    slopes, alpha, behind = interior_point(features, z, cost)
+    with quiet_scipy():
+        slopes, alpha, behind = interior_point(features, z, cost)
     # Interior points only approach their bounds. Of a weight's distance from a bound and the
     # case's distance from its fence, one is truly zero: the smaller.
     behind /= np.clip(np.ptp(features @ slopes), 1e-6, 1)

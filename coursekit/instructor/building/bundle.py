@@ -26,6 +26,7 @@ LIBRARIES = (
     "scikit-learn",
     "scipy",
     "statsmodels",
+    "threadpoolctl",
 )
 
 
