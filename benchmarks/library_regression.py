@@ -19,7 +19,7 @@ from timing import Row, compare, peak_memory, report
 
 import coursekit as ck
 
-rng = np.random.default_rng(2718)
+rng = np.random.default_rng(int(sys.argv[1]) if len(sys.argv) > 1 else 0)
 
 
 def regression_data(n: int, p: int) -> tuple[Any, Any]:
@@ -145,6 +145,7 @@ def memory() -> Iterator[Row]:
 def rows() -> Iterator[Row]:
     yield from closed_forms(50, 5, limit=1)
     yield from closed_forms(20_000, 100, limit=1.2)
+    yield from closed_forms(100_000, 40, limit=1.2)
     yield from closed_forms(100, 20_000, limit=1.2)
     yield from kernels_and_losses(20, 3, limit=1)
     yield from kernels_and_losses(2000, 50, limit=1.2)

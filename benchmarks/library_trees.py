@@ -47,7 +47,7 @@ def methods(trees: int) -> Iterator[tuple[str, bool, Callable[..., Any], Any]]:
 
 
 def rows() -> Iterator[Row]:
-    rng = np.random.default_rng()
+    rng = np.random.default_rng(int(sys.argv[1]) if len(sys.argv) > 1 else 0)
     for size, (n, p, trees, limit) in SHAPES.items():
         X, new = rng.normal(size=(2, n, p))
         response = X[:, 0] * X[:, 1] + np.sin(2 * X[:, 2]) + X[:, 3] + rng.normal(size=n)

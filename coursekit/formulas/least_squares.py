@@ -28,10 +28,18 @@ def column_lengths(table: Matrix) -> Vector:
 def inverse_root(table: Matrix, if_singular: str) -> Matrix:
     """A matrix R with R R' = (table' table)^-1, without the loss of digits in forming that."""
     n, p = table.shape
-    root = inverse_triangle(np.linalg.qr(table, mode="r"), COLLINEAR) if n >= p else None
+    root = inverse_triangle(_qr_triangle(table), COLLINEAR) if n >= p else None
     if root is None:
         raise ValueError(if_singular)
     return root
+
+
+def _qr_triangle(table: Matrix) -> Matrix:
+    """R of the QR decomposition, by blocks of rows that fit the cache."""
+    blocks = len(table) // max(2000, 20 * table.shape[1])
+    if blocks > 1:
+        table = np.vstack([np.linalg.qr(rows, mode="r") for rows in np.array_split(table, blocks)])
+    return np.linalg.qr(table, mode="r")
 
 
 def least_squares(X: Matrix, Z: Matrix, if_singular: str) -> tuple[Matrix, Matrix]:

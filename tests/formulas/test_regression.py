@@ -118,3 +118,16 @@ def test_too_few_cases_for_constructed_predictors_only_warn():
 def test_bad_input_names_its_cause(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_many_cases_give_the_fit_and_errors_of_statsmodels():
+    import statsmodels.api as sm
+
+    rng = np.random.default_rng(3)
+    X, y = rng.normal(size=(9001, 3)), rng.normal(size=9001)
+    X[:5000, 0] = 0  # Constant over whole blocks of rows.
+    fit, peer = ck.fit_mreg(X, y), sm.OLS(y, sm.add_constant(X)).fit()
+    assert_allclose(fit.coefficients, peer.params)
+    assert_allclose(fit.standard_errors, peer.bse)
+    with pytest.raises(ValueError, match="singular"):
+        ck.fit_mreg(np.c_[X, X[:, 0] - X[:, 1]], y)
