@@ -157,6 +157,17 @@ def test_a_student_practises_with_a_hint_and_a_named_mistake(lab, visit, theme):
     keep_picture(page, f"practice-{theme}")
 
 
+def test_a_lessons_slider_redraws_its_picture(lab, visit):  # noqa: F811
+    page = open_notebook(visit, lab[1], "notebooks/lessons/04_multiple_testing.ipynb")
+    run_all(page)
+    picture = page.locator(".widget-html-content img").first
+    before = picture.get_attribute("alt")
+    page.locator(".noUi-handle").first.press("ArrowRight")
+    expect(picture).not_to_have_attribute("alt", before)
+    picture.scroll_into_view_if_needed()
+    keep_picture(page, "slider")
+
+
 def test_a_mark_from_formgrader_reaches_feedback_and_export(lab, visit):  # noqa: F811
     course, url = lab
     submit(course, "s1", solved(course, "s1", essay="It is judged on its own training data."))
