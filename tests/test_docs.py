@@ -121,6 +121,18 @@ def test_links_lead_somewhere_and_named_commands_exist(page):
         assert all(option in usage for option in re.findall(r"--[\w-]+", rest)), rest
 
 
+def test_the_syllabus_table_names_real_things_and_leaves_out_no_point():
+    lines = (ROOT / "docs/syllabus.md").read_text(encoding="utf-8").splitlines()
+    rows = [line.split("|")[1:-1] for line in lines if line.startswith("| ")][1:]
+    notebooks = "".join(path.read_text("utf-8") for path in ROOT.glob("notebooks/[hq]*/*.ipynb"))
+    known = {2: dir(ck), 4: list(ck.questions().id), 5: re.findall(r"[\w-]+", notebooks)}
+    for column, names in known.items():
+        assert {name for row in rows for name in re.findall("`(.*?)`", row[column])} <= set(names)
+    spans = re.findall(r"(\d{3})(?:-(\d{3}))?", "".join(row[0] for row in rows))
+    points = {point for low, high in spans for point in range(int(low), int(high or low) + 1)}
+    assert points == set(range(113, 154))
+
+
 def test_the_changelog_names_every_command():
     text = (ROOT / "CHANGELOG.md").read_text(encoding="utf-8")
     assert [name for name in main.commands if f"`{name}`" not in text] == []

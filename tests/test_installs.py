@@ -1,4 +1,4 @@
-"""The wheel and the student bundle, each in a new environment outside the checkout."""
+"""The README's command, the wheel and the student bundle, each in a new environment outside the checkout."""
 
 import json
 import os
@@ -17,7 +17,7 @@ NOT_SOURCE = shutil.ignore_patterns(".*", "build", "*.egg-info", "coursekit-demo
 
 def run(*command, cwd):
     # Bytecode is written on first use instead, for only the few modules that are used.
-    environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}
+    environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": "", "PIP_COMPILE": "false"}
     done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, env=environment)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
@@ -27,8 +27,20 @@ def install(what, folder):
     run(sys.executable, "-m", "venv", "--without-pip", folder / ".venv", cwd=folder)
     scripts = folder / ".venv" / SCRIPTS
     pip = (sys.executable, "-m", "pip", "--python", scripts / "python")
-    run(*pip, "install", "--no-compile", what, cwd=folder)
+    run(*pip, "install", what, cwd=folder)
     return scripts
+
+
+def first_command(readme):
+    lines = readme.read_text(encoding="utf-8").splitlines()
+    return next(line for line in lines if "-m venv" in line)
+
+
+def test_the_readmes_first_command_installs_and_runs_the_demo(tmp_path):
+    checkout = shutil.copytree(ROOT, tmp_path / "checkout", ignore=NOT_SOURCE)
+    printed = run("sh", "-c", first_command(checkout / "README.md"), cwd=checkout)
+    assert "12 graded" in printed
+    assert (checkout / "coursekit-demo/reports/hw09.html").exists()
 
 
 def test_a_wheel_runs_the_demo_and_hides_its_solutions_from_students(tmp_path):
@@ -69,7 +81,10 @@ def test_the_bundle_alone_runs_a_lesson_and_the_homework_without_nbgrader(tmp_pa
         bundle.extractall(laptop)
     shutil.copytree(tmp_path / "course/release/hw09", laptop / "hw09")
     shutil.rmtree(tmp_path / "course")
-    scripts = install(".", laptop)
+    installing, _, opening = first_command(laptop / "README.md").rpartition(" && ")
+    run("sh", "-c", f"{installing} && {opening} --version", cwd=laptop)
+    assert (laptop / opening.split()[-1]).exists()
+    scripts = laptop / ".venv" / SCRIPTS
     assert not (scripts / "nbgrader").exists()
 
     homework = json.loads((laptop / "hw09/hw09.ipynb").read_bytes())
