@@ -1,4 +1,4 @@
-"""The README's command, the wheel and the student bundle, each in a new environment outside the checkout."""
+"""The README's command, the wheel and the student bundle, each in a new environment."""
 
 import json
 import os
