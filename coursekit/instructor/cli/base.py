@@ -1,5 +1,6 @@
 """The command group, and what its commands share."""
 
+import os
 import sys
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
@@ -30,6 +31,8 @@ class _OneLineErrors(click.Group):
 @click.version_option(package_name="hdstats-coursekit")
 def main() -> None:
     """Build, grade and report on a notebook course in high-dimensional statistics."""
+    # Keys are small sums, and idle BLAS threads would spin on the cores that workers need.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
 def _open_course(
