@@ -56,7 +56,7 @@ def closed_forms(n: int, p: int, limit: float) -> Iterator[Row]:
     if n > p:
         cases["OLS"] = (lambda: ck.fit_mreg(X, Z), lambda: LinearRegression().fit(X, Z))
     for name, (ours, peer) in cases.items():
-        yield compare(f"{name}, {n} x {p}", ours, peer, limit, rounds=3)
+        yield compare(f"{name}, {n} x {p}", ours, peer, limit)
 
 
 def kernels_and_losses(n: int, p: int, limit: float) -> Iterator[Row]:
@@ -82,7 +82,7 @@ def kernels_and_losses(n: int, p: int, limit: float) -> Iterator[Row]:
         ),
     }
     for name, (ours, peer) in cases.items():
-        yield compare(f"{name}, {n} x {p}", ours, peer, limit, rounds=3)
+        yield compare(f"{name}, {n} x {p}", ours, peer, limit)
 
 
 def machines() -> Iterator[Row]:
@@ -113,7 +113,7 @@ def machines() -> Iterator[Row]:
     ]
     for name, ours, peer, (X, y) in cases:
         label = f"{name}, {len(X)} x {X.shape[1]}"
-        yield compare(label, partial(ours, X, y), partial(peer.fit, X, y), 1.2, rounds=2)
+        yield compare(label, partial(ours, X, y), partial(peer.fit, X, y), 1.2)
 
 
 def resampling() -> Row:

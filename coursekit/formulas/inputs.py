@@ -5,7 +5,7 @@ any that a fit keeps. `name` is what the argument is called in an error message.
 """
 
 from collections.abc import Iterable, Mapping, Set
-from math import inf, isfinite
+from math import inf
 from numbers import Integral, Real
 from typing import Any, NamedTuple, TypeAlias
 
@@ -42,10 +42,8 @@ def listed(items: Iterable[Any], limit: int = 6) -> str:
 
 def as_array(values: Cases, name: str) -> NDArray[np.float64]:
     """Finite numbers, in any shape. A dict is read as named columns."""
-    if type(values) is np.ndarray and values.dtype == np.float64:
-        flat = values.ravel("K")
-        if isfinite(np.vdot(flat, flat)):  # one quick pass, which any NaN or infinity spoils
-            return values
+    if type(values) is np.ndarray and values.dtype == np.float64 and np.isfinite(values).all():
+        return values
     if isinstance(values, Mapping):
         values = pd.DataFrame(values)
     try:

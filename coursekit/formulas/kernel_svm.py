@@ -129,7 +129,7 @@ def _by_libsvm(kernel: Kernel, X: Matrix, z: Vector, cost: float) -> tuple[Vecto
     machine = SVC(C=cost, tol=1e-6 * np.clip(cost, 1e-6, 1), max_iter=20_000 + 100 * len(z))
     if stored:
         machine.set_params(kernel="precomputed")
-        data = kernel(X, X)
+        data = kernel(X, X.copy())  # given one array twice, NumPy mirrors a triangle, slowly
     elif isinstance(kernel, Radial):
         machine.set_params(gamma=kernel.gamma)
         data = X - X[0]

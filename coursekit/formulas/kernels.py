@@ -88,9 +88,9 @@ class Radial:
         x, w = X - W[0], W - W[0]
         x_squares, w_squares = (np.einsum("ij,ij->i", rows, rows) for rows in (x, w))
         if self.gamma * w_squares.max() < 1e5:
-            exponents = 2 * self.gamma * x @ w.T
-            exponents -= self.gamma * x_squares[:, None]
-            exponents -= self.gamma * w_squares
+            # One product gives 2 x'w - x'x - w'w, and spares two passes over the result.
+            left = np.column_stack([2 * x, -x_squares, -np.ones(len(x))])
+            exponents = self.gamma * left @ np.column_stack([w, np.ones(len(w)), w_squares]).T
             np.minimum(exponents, 0, out=exponents)
         else:  # expanding the square would cancel too many digits
             from scipy.spatial.distance import cdist

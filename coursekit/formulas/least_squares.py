@@ -9,6 +9,7 @@ __all__ = ["SampleSizeWarning"]
 
 # Columns of length 1 that a combination brings this close to zero are collinear, as in R's lm.
 COLLINEAR = 1e-7
+_FAR_FROM_COLLINEAR = 0.03
 
 
 class SampleSizeWarning(UserWarning):
@@ -28,18 +29,22 @@ def column_lengths(table: Matrix) -> Vector:
 def inverse_root(table: Matrix, if_singular: str) -> Matrix:
     """A matrix R with R R' = (table' table)^-1, without the loss of digits in forming that."""
     n, p = table.shape
-    root = inverse_triangle(_qr_triangle(table), COLLINEAR) if n >= p else None
+    root = _well_conditioned_root(table) if n >= p else None
+    if root is None and n >= p:
+        root = inverse_triangle(np.linalg.qr(table, mode="r"), COLLINEAR)
     if root is None:
         raise ValueError(if_singular)
     return root
 
 
-def _qr_triangle(table: Matrix) -> Matrix:
-    """R of the QR decomposition, by blocks of rows that fit the cache."""
-    blocks = len(table) // max(2000, 20 * table.shape[1])
-    if blocks > 1:
-        table = np.vstack([np.linalg.qr(rows, mode="r") for rows in np.array_split(table, blocks)])
-    return np.linalg.qr(table, mode="r")
+def _well_conditioned_root(table: Matrix) -> Matrix | None:
+    """The quick way, where the columns are so far from collinear that it loses few digits."""
+    try:
+        return inverse_triangle(
+            np.linalg.cholesky(table.T @ table, upper=True), _FAR_FROM_COLLINEAR
+        )
+    except np.linalg.LinAlgError:
+        return None
 
 
 def least_squares(X: Matrix, Z: Matrix, if_singular: str) -> tuple[Matrix, Matrix]:

@@ -120,12 +120,13 @@ def test_bad_input_names_its_cause(call, message):
         call()
 
 
-def test_many_cases_give_the_fit_and_errors_of_statsmodels():
+@pytest.mark.parametrize("closeness", [1, 0.04, 1e-5])
+def test_correlated_columns_give_the_fit_and_errors_of_statsmodels(closeness):
     import statsmodels.api as sm
 
     rng = np.random.default_rng(3)
     X, y = rng.normal(size=(9001, 3)), rng.normal(size=9001)
-    X[:5000, 0] = 0  # Constant over whole blocks of rows.
+    X[:, 1] = X[:, 0] + closeness * X[:, 1]
     fit, peer = ck.fit_mreg(X, y), sm.OLS(y, sm.add_constant(X)).fit()
     assert_allclose(fit.coefficients, peer.params)
     assert_allclose(fit.standard_errors, peer.bse)
