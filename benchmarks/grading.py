@@ -1,6 +1,6 @@
 """`coursekit grade` beside stock `nbgrader autograde`, whole commands, in one run.
 
-Run `python benchmarks/grading.py [SEED]` on an idle machine. It takes about 10 minutes.
+Run `python benchmarks/grading.py [SEED]` on an idle machine. It takes about 8 minutes.
 """
 
 import shutil
