@@ -86,23 +86,13 @@ def kernels_and_losses(n: int, p: int, limit: float) -> Iterator[Row]:
 
 
 def machines() -> Iterator[Row]:
-    """SVC keeps its default tolerance, 1e-3, so it stops well before our fits do."""
-    linear, radial = SVC(kernel="linear"), SVC(gamma=0.05)
-    polynomial = SVC(kernel="poly", degree=2, gamma=1, coef0=1, C=0.005)
+    linear = SVC(kernel="linear")
     soft = partial(ck.fit_svm, lam=0.5)
     cases: list[tuple[str, Any, Any, Any]] = [
         ("linear SVM", soft, linear, group_data(3000, 20, 2)),
         ("linear SVM", soft, linear, group_data(200, 6000, 2)),
         ("linear SVM", soft, linear, group_data(1500, 150, 3)),
         ("hard margin", ck.fit_hard_margin, SVC(kernel="linear", C=1e9), group_data(20000, 50, 9)),
-        ("radial SVM", partial(soft, kernel="radial", gamma=0.05), radial, group_data(2500, 20, 2)),
-        ("radial SVM", partial(soft, kernel="radial", gamma=0.05), radial, group_data(5000, 20, 2)),
-        (
-            "polynomial SVM",
-            partial(ck.fit_svm, lam=100, kernel="polynomial", degree=2),
-            polynomial,
-            group_data(2500, 10, 2),
-        ),
         *(
             (name, partial(ours, soft), peer(linear), group_data(3000, 10, 2, groups=3))
             for name, ours, peer in [
@@ -114,6 +104,26 @@ def machines() -> Iterator[Row]:
     for name, ours, peer, (X, y) in cases:
         label = f"{name}, {len(X)} x {X.shape[1]}"
         yield compare(label, partial(ours, X, y), partial(peer.fit, X, y), 1.2)
+
+
+def kernel_machines() -> Iterator[Row]:
+    """The target is set against SVC's default tolerance, at which it stops well before we do."""
+    cases: list[tuple[float, dict[str, Any], Any]] = [
+        (0.5, {"gamma": 0.05}, group_data(2500, 20, 2)),
+        (0.5, {"gamma": 0.05}, group_data(5000, 20, 2)),
+        (0.5, {"gamma": 0.2}, group_data(2500, 4, 4)),
+        (0.05, {"gamma": 0.1}, group_data(4000, 10, 2)),
+        (100, {"degree": 2}, group_data(2500, 10, 2)),
+        (100, {"degree": 2}, group_data(2000, 30, 2)),
+    ]
+    for lam, shape, (X, y) in cases:
+        kernel: Any = "radial" if "gamma" in shape else "polynomial"
+        same = shape if "gamma" in shape else {"kernel": "poly", "gamma": 1, "coef0": 1, **shape}
+        ours = partial(ck.fit_svm, X, y, lam, kernel=kernel, **shape)
+        for tol, limit in (1e-3, 1.2), (1e-6, np.inf):
+            peer = partial(SVC(C=1 / (2 * lam), tol=tol, **same).fit, X, y)
+            label = f"{kernel} SVM, {len(X)} x {X.shape[1]}, the peer's tolerance {tol:g}"
+            yield compare(label, ours, peer, limit)
 
 
 def resampling() -> Row:
@@ -150,6 +160,7 @@ def rows() -> Iterator[Row]:
     yield from kernels_and_losses(20, 3, limit=1)
     yield from kernels_and_losses(2000, 50, limit=1.2)
     yield from machines()
+    yield from kernel_machines()
     yield resampling()
     yield from memory()
 

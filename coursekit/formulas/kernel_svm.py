@@ -38,6 +38,7 @@ Kernel = Polynomial | Radial
 
 _BLOCK_ENTRIES = 2**17
 _LARGEST_STORED_KERNEL = 3000
+_FEW_VARIABLES = 20  # below this, libsvm's few columns of the kernel cost less than all of ours
 _MOST_MONOMIAL_ENTRIES = 10**7
 _MOST_SUPPORT_VECTORS = 10_000  # for a fit that libsvm cannot finish
 
@@ -125,8 +126,9 @@ def _by_libsvm(kernel: Kernel, X: Matrix, z: Vector, cost: float) -> tuple[Vecto
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.svm import SVC
 
-    stored = len(X) <= _LARGEST_STORED_KERNEL
-    machine = SVC(C=cost, tol=1e-6 * np.clip(cost, 1e-6, 1), max_iter=20_000 + 100 * len(z))
+    stored = len(X) <= _LARGEST_STORED_KERNEL and X.shape[1] >= _FEW_VARIABLES
+    one_case = cost * np.ptp(kernel(X[:50], X[:50]))  # about how far one case can move an ESP
+    machine = SVC(C=cost, tol=1e-6 * np.clip(one_case, 1e-6, 1), max_iter=20_000 + 100 * len(z))
     if stored:
         machine.set_params(kernel="precomputed")
         data = kernel(X, X.copy())  # given one array twice, NumPy mirrors a triangle, slowly
