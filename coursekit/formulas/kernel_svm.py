@@ -25,6 +25,7 @@ from coursekit.formulas.least_squares import centre
 from coursekit.formulas.margins import slack_and_support
 from coursekit.formulas.svm_solver import (
     NEAR_FENCE,
+    ON_FENCE,
     TOLERANCE,
     best_intercept,
     duality_gap,
@@ -100,8 +101,7 @@ def fit_kernel_svm(data: Grouped, lam: float, kernel: Kernel) -> KernelSVM:
             weights, scores = _by_gram(kernel, X, z, cost, scores)
             squared_norm = float(weights @ scores)
     intercept = best_intercept(scores, z)
-    slack, support = slack_and_support(z, intercept + scores, weights)
-    slack[(np.abs(weights) < cost) & (slack < 1e-6)] = 0  # on a fence, but for libsvm's rounding
+    slack, support = slack_and_support(z, _snapped(intercept + scores, z, weights, cost), weights)
     return KernelSVM(
         kernel=kernel,
         lam=lam,
@@ -179,6 +179,14 @@ def _by_gram(
         f"Over {_MOST_SUPPORT_VECTORS:,} cases lie near or past a fence, too many to fit "
         "accurately with this kernel and lam. Fit a random sample of the cases."
     )
+
+
+def _snapped(esp: Vector, z: Vector, weights: Vector, cost: float) -> Vector:
+    """The ESPs, with those that miss their fence only by the solver's rounding put on it."""
+    miss = np.abs(esp - z)
+    surely_on = (weights != 0) & (np.abs(weights) < cost)
+    rounding = min(miss[surely_on].max(initial=0), 10 * TOLERANCE)
+    return np.where(miss <= rounding + ON_FENCE, z, esp)
 
 
 def _is_optimal(

@@ -229,3 +229,14 @@ def test_useless_predictors_get_slopes_of_exactly_zero():
 def test_cases_on_a_curved_fence_have_no_slack():
     fit = ck.fit_svm(NOTES[["Bottom", "Left"]], Y, 1, kernel="radial", gamma=1)
     assert np.count_nonzero(fit.slack) == np.count_nonzero(np.abs(fit.weights) == 0.5)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_repeat_of_a_support_vector_is_in_the_support_set_too(seed):
+    rng = np.random.default_rng(seed)
+    z = np.arange(300) % 2
+    X = (rng.normal(size=(300, 2)) + z[:, None]).round()
+    fit = ck.fit_svm(X, z, 0.5, kernel="radial", gamma=0.5)
+    cases = list(zip(*X.T, z, strict=True))
+    supporting = {cases[i] for i in fit.support}
+    assert list(fit.support) == [i for i, case in enumerate(cases) if case in supporting]
