@@ -92,6 +92,7 @@ def machines() -> Iterator[Row]:
         ("linear SVM", soft, linear, group_data(3000, 20, 2)),
         ("linear SVM", soft, linear, group_data(200, 6000, 2)),
         ("linear SVM", soft, linear, group_data(1500, 150, 3)),
+        ("linear SVM", soft, linear, group_data(2200, 600, 3)),
         ("hard margin", ck.fit_hard_margin, SVC(kernel="linear", C=1e9), group_data(20000, 50, 9)),
         *(
             (name, partial(ours, soft), peer(linear), group_data(3000, 10, 2, groups=3))
@@ -112,9 +113,10 @@ def kernel_machines() -> Iterator[Row]:
         (0.5, {"gamma": 0.05}, group_data(2500, 20, 2)),
         (0.5, {"gamma": 0.05}, group_data(5000, 20, 2)),
         (0.5, {"gamma": 0.2}, group_data(2500, 4, 4)),
-        (0.05, {"gamma": 0.1}, group_data(4000, 10, 2)),
+        (0.005, {"gamma": 0.1}, group_data(3000, 10, 2)),
         (100, {"degree": 2}, group_data(2500, 10, 2)),
         (100, {"degree": 2}, group_data(2000, 30, 2)),
+        (1, {"degree": 2}, group_data(3000, 20, 8)),
     ]
     for lam, shape, (X, y) in cases:
         kernel: Any = "radial" if "gamma" in shape else "polynomial"

@@ -1,8 +1,7 @@
 """Support vector machines with a polynomial or a radial kernel."""
 
-import warnings
-from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from math import comb
 
 import numpy as np
@@ -22,6 +21,7 @@ from coursekit.formulas.inputs import (
 )
 from coursekit.formulas.kernels import Polynomial, Radial
 from coursekit.formulas.least_squares import centre
+from coursekit.formulas.libsvm import libsvm_weights, sharpened_weights
 from coursekit.formulas.margins import slack_and_support
 from coursekit.formulas.svm_solver import (
     NEAR_FENCE,
@@ -118,35 +118,21 @@ def fit_kernel_svm(data: Grouped, lam: float, kernel: Kernel) -> KernelSVM:
 
 
 def _by_libsvm(kernel: Kernel, X: Matrix, z: Vector, cost: float) -> tuple[Vector, Vector]:
-    """Weights, and the training cases' ESP without the intercept. Quick, but not always optimal.
-
-    libsvm keeps the kernel in single precision, and crawls on raw data or under a small lam.
-    """
-    from sklearn import config_context
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.svm import SVC
-
-    stored = len(X) <= _LARGEST_STORED_KERNEL and X.shape[1] >= _FEW_VARIABLES
-    one_case = cost * np.ptp(kernel(X[:50], X[:50]))  # about how far one case can move an ESP
-    machine = SVC(C=cost, tol=1e-6 * np.clip(one_case, 1e-6, 1), max_iter=20_000 + 100 * len(z))
-    if stored:
-        machine.set_params(kernel="precomputed")
-        data = kernel(X, X.copy())  # given one array twice, NumPy mirrors a triangle, slowly
-    elif isinstance(kernel, Radial):
-        machine.set_params(gamma=kernel.gamma)
-        data = X - X[0]
+    """Weights, and the training cases' ESP without the intercept. Quick, but not always optimal."""
+    attempt = partial(libsvm_weights, z=z, cost=cost, spread=np.ptp(kernel(X[:50], X[:50])))
+    if len(X) <= _LARGEST_STORED_KERNEL and X.shape[1] >= _FEW_VARIABLES:
+        gram = kernel(X, X.copy())  # given one array twice, NumPy mirrors a triangle, slowly
+        if isinstance(kernel, Polynomial):  # libsvm is slow to find its last digits
+            weights = sharpened_weights(gram, z, cost)
+        else:
+            weights = attempt(gram, kernel="precomputed")
+        return weights, gram @ weights
+    if isinstance(kernel, Radial):
+        weights = attempt(X - X[0], gamma=kernel.gamma)
     else:
-        machine.set_params(kernel="poly", degree=kernel.degree, gamma=1, coef0=1)
-        data = X
-    weights = np.zeros(len(z))
-    with warnings.catch_warnings(), config_context(assume_finite=True):
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        with suppress(ValueError):  # the kernel overflowed single precision
-            used = machine.fit(data, z).support_
-            weights[used] = machine.dual_coef_[0]
-    weights[np.abs(weights) < 1e-12 * np.abs(weights).max()] = 0
-    if stored or not weights.any():
-        return weights, data @ weights if stored else np.zeros(len(z))
+        weights = attempt(X, kernel="poly", degree=kernel.degree, gamma=1, coef0=1)
+    if not (used := weights != 0).any():
+        return weights, np.zeros(len(z))
     return weights, _expansion(kernel, X, X[used], weights[used])
 
 
@@ -169,7 +155,10 @@ def _by_gram(
     chosen = ~(agreement > NEAR_FENCE)
     chosen[[z.argmin(), z.argmax()]] = True
     while chosen.sum() <= _MOST_SUPPORT_VECTORS:
-        weights[chosen] = weights_for_gram(kernel(X[chosen], X[chosen]), z[chosen], cost)
+        gram, signs = kernel(X[chosen], X[chosen]), z[chosen]
+        quick = sharpened_weights(gram, signs, cost)
+        exact = _is_optimal(gram @ quick, signs, quick, cost, at_most=0)
+        weights[chosen] = quick if exact else weights_for_gram(gram, signs, cost)
         scores = _expansion(kernel, X, X[chosen], weights[chosen])
         if not take_in_more(chosen, scores, z):
             if not _is_optimal(scores, z, weights, cost):

@@ -107,13 +107,15 @@ class Centred(NamedTuple):
 
     def fit_fields(self, slopes: Matrix, method: str) -> dict[str, Any]:
         """What every RegressionFit holds, given its slopes."""
-        explained = self.X @ slopes
+        fitted = self.X @ slopes
+        residuals = self.Z - fitted
+        fitted += self.z_mean
         return {
             "method": method,
             "intercept": self.like_z(self.z_mean - self.x_mean @ slopes),
             "slopes": self.like_z(slopes),
-            "fitted": self.like_z(self.z_mean + explained),
-            "residuals": self.like_z(self.Z - explained),
+            "fitted": self.like_z(fitted),
+            "residuals": self.like_z(residuals),
             "columns": self.columns,
             "responses": self.responses,
         }

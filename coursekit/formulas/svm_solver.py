@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from coursekit.formulas.inputs import Matrix, Vector
 from coursekit.formulas.interior_point import interior_point
 from coursekit.formulas.least_squares import centre, column_lengths
+from coursekit.formulas.libsvm import sharpened_weights
 from coursekit.formulas.threads import quiet_scipy
 
 TOLERANCE = 1e-6  # the largest duality gap, as a share of the objective
@@ -33,8 +34,12 @@ class Solution(NamedTuple):
 
 def solve(features: Matrix, z: Vector, cost: float) -> Solution:
     """The best solution found for centred features. The caller must look at its `gap`."""
-    chosen, weights = _nearest_the_other_group(features, z), np.zeros(len(z))
     with np.errstate(all="ignore"):  # a hopeless problem ends with an infinite gap
+        if _worth_trying_libsvm(*features.shape):
+            weights = sharpened_weights(features @ features.T, z, cost)
+            if (found := _judged(features, z, weights @ features, weights, cost)).gap < _EXACT:
+                return found
+        chosen, weights = _nearest_the_other_group(features, z), np.zeros(len(z))
         while True:
             _, slopes, weights[chosen], gap = _solve_all(
                 centre(features[chosen])[1], z[chosen], cost
@@ -92,6 +97,11 @@ def column_spread(features: Matrix) -> Vector:
     """What to divide each centred column by, to bring it to unit size."""
     spread = column_lengths(features) / np.sqrt(len(features))
     return np.where(spread > 0, spread, 1.0)
+
+
+def _worth_trying_libsvm(n: int, p: int) -> bool:
+    """Many variables make an interior-point step dear. libsvm needs the n x n Gram matrix."""
+    return p >= 100 and 200 <= n <= min(20 * p, 5000)
 
 
 def _nearest_the_other_group(features: Matrix, z: Vector) -> NDArray[np.bool_]:

@@ -240,3 +240,24 @@ def test_a_repeat_of_a_support_vector_is_in_the_support_set_too(seed):
     cases = list(zip(*X.T, z, strict=True))
     supporting = {cases[i] for i in fit.support}
     assert list(fit.support) == [i for i, case in enumerate(cases) if case in supporting]
+
+
+@pytest.mark.parametrize("repeats", [0, 40])
+@pytest.mark.parametrize("lam", [0.05, 20, 5000])
+@pytest.mark.parametrize(("p", "degree"), [(120, None), (400, None), (25, 2)])
+def test_fits_with_many_variables_meet_the_conditions_for_an_optimum(p, degree, lam, repeats):
+    rng = np.random.default_rng(p)
+    z = np.where(np.arange(260) % 2, 1, -1)
+    X = rng.normal(size=(260, p)) + 0.1 * z[:, None]
+    X[:repeats] = X[100 : 100 + repeats]
+    options = {"kernel": "polynomial", "degree": degree} if degree else {}
+    fit = ck.fit_svm(X, z, lam, **options)
+    weights = np.zeros(len(z))
+    weights[fit.support] = fit.weights
+    gram = (1 + X @ X.T) ** degree if degree else X @ X.T
+    assert_allclose(fit.esp(X), fit.intercept + gram @ weights, atol=1e-7)
+    share, agreement = 2 * lam * z * weights, z * fit.esp(X)
+    assert abs(weights.sum()) < 1e-9 * np.abs(weights).sum()
+    assert share.min() >= 0 and share.max() <= 1 + 1e-12
+    assert_allclose(share[agreement < 1 - 1e-7], 1)
+    assert not share[agreement > 1 + 1e-7].any()
