@@ -4,7 +4,7 @@ Their sources and terms are in the README beside the files.
 """
 
 from functools import cache
-from importlib.resources import as_file, files
+from pathlib import Path
 
 import pandas as pd
 
@@ -56,6 +56,8 @@ def _load(filename: str) -> pd.DataFrame:
 
 @cache
 def _parsed(filename: str) -> pd.DataFrame:
-    with as_file(files("coursekit.data") / filename) as path:
-        # Copying joins thousands of one-column blocks, which makes every later copy quick.
-        return pd.read_csv(path).copy()
+    # Installed, the data are in the package. Python started in a checkout finds them beside it.
+    package = Path(__file__).parent
+    home = package if (package / "data").is_dir() else package.parent
+    # Copying joins thousands of one-column blocks, which makes every later copy quick.
+    return pd.read_csv(home / "data" / filename).copy()

@@ -41,6 +41,9 @@ def test_the_readmes_first_command_installs_and_runs_the_demo(tmp_path):
     printed = run("sh", "-c", first_command(checkout / "README.md"), cwd=checkout)
     assert "12 graded" in printed
     assert (checkout / "coursekit-demo/reports/hw09.html").exists()
+    # Here Python imports the checkout's own folder, not the installed copy.
+    program = "import coursekit as ck; print(ck.datasets.banknote().shape)"
+    assert "(200, 7)" in run(checkout / ".venv" / SCRIPTS / "python", "-c", program, cwd=checkout)
 
 
 def test_a_wheel_runs_the_demo_and_hides_its_solutions_from_students(tmp_path):
