@@ -4,9 +4,10 @@ Their sources and terms are in the README beside the files.
 """
 
 from functools import cache
-from pathlib import Path
 
 import pandas as pd
+
+from coursekit.shipped import shipped
 
 __all__ = ["banknote", "blood_pressure", "carseats", "hitters", "khan", "penguins", "prostate"]
 
@@ -56,8 +57,5 @@ def _load(filename: str) -> pd.DataFrame:
 
 @cache
 def _parsed(filename: str) -> pd.DataFrame:
-    # Installed, the data are in the package. Python started in a checkout finds them beside it.
-    package = Path(__file__).parent
-    home = package if (package / "data").is_dir() else package.parent
     # Copying joins thousands of one-column blocks, which makes every later copy quick.
-    return pd.read_csv(home / "data" / filename).copy()
+    return pd.read_csv(shipped("data") / filename).copy()

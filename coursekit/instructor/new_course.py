@@ -1,16 +1,12 @@
 """`coursekit init`: a course folder with the instructor's own copy of everything editable."""
 
 import secrets
-from importlib import resources
 from pathlib import Path
 
 from coursekit.instructor.course import NBGRADER_CONFIG, SEED_FILE
 from coursekit.instructor.errors import CourseError
 from coursekit.instructor.files import files_in, write_whole
-
-
-def shipped(package: str) -> Path:
-    return Path(str(resources.files(f"coursekit.{package}")))
+from coursekit.shipped import shipped
 
 
 def init_course(root: Path) -> tuple[list[str], list[str]]:

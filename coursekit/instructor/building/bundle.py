@@ -10,11 +10,11 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import coursekit
 from coursekit.instructor.course import Course
 from coursekit.instructor.files import files_in, write_whole
-from coursekit.instructor.new_course import shipped
+from coursekit.shipped import shipped
 
 BUNDLE = "student-bundle.zip"
 DISTRIBUTION = "hdstats-coursekit"
-MODULES = ("__init__.py", "datasets.py")
+MODULES = ("__init__.py", "datasets.py", "shipped.py")
 PACKAGES = ("bank", "formulas", "plots", "problems", "student")
 NOTEBOOKS = ("lessons", "exam_prep")
 LIBRARIES = (

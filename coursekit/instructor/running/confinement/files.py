@@ -11,6 +11,8 @@ import py_landlock as landlock
 from py_landlock import AccessFs
 from py_landlock.abi import ABIVersion, get_supported_fs
 
+from coursekit.shipped import shipped
+
 from ..environment import stand_ins
 from ..kernel import SOLUTIONS, prefixes
 
@@ -36,7 +38,7 @@ Rule = tuple[str, AccessFs]
 def reading_rules(secrets: Sequence[Path], root: Path) -> list[Rule]:
     """Where a readable folder and a hidden one are nested, the inner one decides."""
     (package,) = _folders_of("coursekit")
-    importable = {package, *_folders_of("coursekit.data"), *(Path(p).resolve() for p in sys.path)}
+    importable = {package, shipped("data").resolve(), *(Path(p).resolve() for p in sys.path)}
     readable = {
         *importable,
         stand_ins(root),
