@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 Vector: TypeAlias = NDArray[np.float64]
 Matrix: TypeAlias = NDArray[np.float64]
 Positions: TypeAlias = NDArray[np.intp]
+Mask: TypeAlias = NDArray[np.bool_]
 Labels: TypeAlias = NDArray[Any]
 Columns: TypeAlias = pd.Index | None
 Cases: TypeAlias = ArrayLike | Mapping[Any, Any]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from math import factorial
+from math import comb, factorial
 from typing import Any
 
 import numpy as np
@@ -70,6 +70,10 @@ class Polynomial:
     def __str__(self) -> str:
         return f"polynomial kernel of degree {self.degree}"
 
+    def terms(self, p: int) -> int:
+        """How many monomials p variables have, the constant included."""
+        return comb(p + self.degree, p)
+
     def monomials(self, X: Matrix) -> Matrix:
         """The features h(x) with K(x, w) = 1 + h(x)'h(w), by the multinomial theorem."""
         from sklearn.preprocessing import PolynomialFeatures
@@ -100,6 +104,9 @@ class Radial:
 
     def __str__(self) -> str:
         return f"radial kernel with gamma = {self.gamma:g}"
+
+
+Kernel = Polynomial | Radial
 
 
 def _inner_products(X: Matrix, W: Matrix) -> Matrix:

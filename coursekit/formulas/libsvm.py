@@ -5,18 +5,25 @@ libsvm keeps the kernel in single precision, and crawls on raw data or under a s
 
 import warnings
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from coursekit.formulas.inputs import Matrix, Vector
 
-_CORRECTIONS = 8
-_ROUNDING = 1e-10
+
+class Effort(NamedTuple):
+    tolerance: float
+    steps_per_case: int
+
+
+ROUGH = Effort(0.005, 50)  # enough to guess which cases lie on a fence
+BRIEF = Effort(0.001, 20)  # where another method is not much slower
+TIGHT = Effort(1e-6, 100)
 
 
 def libsvm_weights(
-    data: Matrix, z: Vector, cost: float, spread: float, *, rough: bool = False, **kernel: Any
+    data: Matrix, z: Vector, cost: float, spread: float, effort: Effort, **kernel: Any
 ) -> Vector:
     """A signed weight for each case, from X or a Gram matrix, with SVC's `kernel` options.
 
@@ -26,9 +33,10 @@ def libsvm_weights(
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.svm import SVC
 
-    tolerance, steps = (1e-3, 20) if rough else (1e-6, 100)
-    tolerance *= np.clip(cost * spread, 1e-6, 1)  # how far one case can move an ESP
-    machine = SVC(C=cost, tol=tolerance, max_iter=steps * (200 + len(z)), **kernel)
+    cost = cost if cost < np.inf else 1e12 / (1 + spread)
+    tolerance = effort.tolerance * np.clip(cost * spread, 1e-6, 1)  # one case's pull on an ESP
+    steps = effort.steps_per_case * (200 + len(z))
+    machine = SVC(C=cost, tol=tolerance, max_iter=steps, **kernel)
     weights = np.zeros(len(z))
     with warnings.catch_warnings(), config_context(assume_finite=True):
         warnings.simplefilter("ignore", ConvergenceWarning)
@@ -36,30 +44,4 @@ def libsvm_weights(
             used = machine.fit(data, z).support_
             weights[used] = machine.dual_coef_[0]
     weights[np.abs(weights) < 1e-12 * np.abs(weights).max()] = 0
-    return weights
-
-
-def sharpened_weights(gram: Matrix, z: Vector, cost: float) -> Vector:
-    """Rough weights, made exact by correcting their guess at which cases lie on a fence."""
-    spread = gram.diagonal().mean()
-    finite_cost = cost if cost < np.inf else 1e12 / (1 + spread)
-    weights = libsvm_weights(gram, z, finite_cost, spread, rough=True, kernel="precomputed")
-    on_fence = (weights != 0) & (np.abs(weights) < cost)
-    for _ in range(_CORRECTIONS):
-        equations = np.pad(gram[np.ix_(on_fence, on_fence)], (0, 1), constant_values=1)
-        np.fill_diagonal(equations, equations.diagonal() * (1 + 1e-12))  # cases may repeat
-        equations[-1, -1] = 0
-        misses = np.append((z - gram @ weights)[on_fence], -weights.sum())
-        try:
-            *change, intercept = np.linalg.solve(equations, misses)
-        except np.linalg.LinAlgError:
-            break
-        weights[on_fence] += change
-        alpha, past = z * weights, 1 - z * (gram @ weights + intercept)
-        weights = z * np.clip(alpha, 0, cost)
-        wrong_side = np.where(alpha == 0, past, -past) > _ROUNDING
-        misplaced = np.where(on_fence, z * weights != alpha, wrong_side)
-        if not 0 < misplaced.sum() < on_fence.sum() / 2:  # finished, or the guess was far out
-            break
-        on_fence ^= misplaced
     return weights

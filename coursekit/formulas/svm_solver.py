@@ -8,12 +8,13 @@ even where the weights or the intercept are not unique.
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from coursekit.formulas.inputs import Matrix, Vector
+from coursekit.formulas.active_set import Attempt, exact_weights
+from coursekit.formulas.gram import StoredGram
+from coursekit.formulas.inputs import Mask, Matrix, Positions, Vector
 from coursekit.formulas.interior_point import interior_point
 from coursekit.formulas.least_squares import centre, column_lengths
-from coursekit.formulas.libsvm import sharpened_weights
+from coursekit.formulas.libsvm import BRIEF, libsvm_weights
 from coursekit.formulas.threads import quiet_scipy
 
 TOLERANCE = 1e-6  # the largest duality gap, as a share of the objective
@@ -36,7 +37,7 @@ def solve(features: Matrix, z: Vector, cost: float) -> Solution:
     """The best solution found for centred features. The caller must look at its `gap`."""
     with np.errstate(all="ignore"):  # a hopeless problem ends with an infinite gap
         if _worth_trying_libsvm(*features.shape):
-            weights = sharpened_weights(features @ features.T, z, cost)
+            weights = _by_libsvm(features @ features.T, z, cost)
             if (found := _judged(features, z, weights @ features, weights, cost)).gap < _EXACT:
                 return found
         chosen, weights = _nearest_the_other_group(features, z), np.zeros(len(z))
@@ -59,15 +60,20 @@ def weights_for_gram(gram: Matrix, z: Vector, cost: float) -> Vector:
         return _solve_tall(features, z, cost).weights
 
 
-def take_in_more(chosen: NDArray[np.bool_], scores: Vector, z: Vector) -> bool:
+def take_in_more(chosen: Mask, scores: Vector, z: Vector) -> bool:
     """If a fit to the chosen cases leaves another past its fence, choose all near it too.
 
     Cases behind their fence play no part, so a large problem is solved without most of them.
     """
-    agreement = z * (scores + best_intercept(scores[chosen], z[chosen]))
-    if missing := bool((agreement[~chosen] < 1).any()):
-        chosen |= agreement < NEAR_FENCE
+    agreed = agreement(scores, z, chosen)
+    if missing := bool((agreed[~chosen] < 1).any()):
+        chosen |= agreed < NEAR_FENCE
     return missing
+
+
+def agreement(scores: Vector, z: Vector, fitted: Mask | Positions | slice = slice(None)) -> Vector:
+    """Z ESP for every case, with the intercept that is best for the `fitted` ones."""
+    return z * (scores + best_intercept(scores[fitted], z[fitted]))
 
 
 def best_intercept(scores: Vector, z: Vector) -> float:
@@ -78,7 +84,7 @@ def best_intercept(scores: Vector, z: Vector) -> float:
 
 def duality_gap(scores: Vector, z: Vector, weights: Vector, cost: float) -> tuple[float, float]:
     """The gap for scores that are the weights' own expansion, and cost times the hinge losses."""
-    alpha, behind = z * weights, z * (scores + best_intercept(scores, z)) - 1
+    alpha, behind = z * weights, agreement(scores, z) - 1
     if not (np.isfinite(behind).all() and abs(weights.sum()) < 1e-7 * alpha.sum()):
         return np.inf, 0.0
     clear, past = behind > ON_FENCE, behind < -ON_FENCE
@@ -104,7 +110,13 @@ def _worth_trying_libsvm(n: int, p: int) -> bool:
     return p >= 100 and 200 <= n <= min(20 * p, 5000)
 
 
-def _nearest_the_other_group(features: Matrix, z: Vector) -> NDArray[np.bool_]:
+def _by_libsvm(gram: Matrix, z: Vector, cost: float) -> Vector:
+    rough = libsvm_weights(gram, z, cost, gram.diagonal().mean(), BRIEF, kernel="precomputed")
+    exact = exact_weights(Attempt(StoredGram(gram), rough, gram @ rough), z, cost)
+    return rough if exact is None else exact[0]
+
+
+def _nearest_the_other_group(features: Matrix, z: Vector) -> Mask:
     depth = z * (features @ (z @ features / column_spread(features) ** 2))
     chosen = np.zeros(len(z), dtype=bool)
     for group in (np.flatnonzero(z < 0), np.flatnonzero(z > 0)):
