@@ -13,15 +13,16 @@ from coursekit.formulas.gram import Gram, submatrix
 from coursekit.formulas.inputs import Mask, Matrix, Positions, Vector
 from coursekit.formulas.threads import quiet_scipy
 
+MOST_CASES = 10_000  # their kernel matrix takes 800 MB
 _ROUNDING = 1e-10
 _MOST_ROUNDING = 1e-7
 _TOO_ROUGH = 0.1  # libsvm ran out of steps, and its guess is of no use
-_MOST_CASES = 6000  # their matrix and its factor take 600 MB
 _ROUNDS = 8
 _BOLD_STEPS = 12
 _CAREFUL_STEPS = 300
 _SPARE_CASES = 100
 _WORTH_REUSING = 150  # a smaller matrix is quicker to factorise again
+_WORTH_THREADS = 3000
 _RIDGE = 1e-12
 
 
@@ -45,9 +46,9 @@ def exact_weights(rough: Attempt, z: Vector, cost: float) -> tuple[Vector, Vecto
         rounding = _ROUNDING + (off_fence if corrections else 0)
         if astray.max() <= rounding < _MOST_ROUNDING:
             return weights, scores
-        near = _most_in_doubt(on_fence, astray)
-        if len(near) > _MOST_CASES or not off_fence < _TOO_ROUGH:
+        if np.count_nonzero(on_fence) > MOST_CASES or not off_fence < _TOO_ROUGH:
             return None
+        near = _most_in_doubt(on_fence, astray)
         part = _Problem(*(values[near] for values in whole))
         if (found := part.solve(gram.among(near))) is None:
             return None
@@ -59,10 +60,10 @@ def exact_weights(rough: Attempt, z: Vector, cost: float) -> tuple[Vector, Vecto
 
 def _most_in_doubt(on_fence: Mask, astray: Vector) -> Positions:
     """The cases on a fence, those most astray, and some that a correction may bring to one."""
-    free = np.count_nonzero(on_fence)
-    wrong = min(np.count_nonzero(astray[~on_fence] > 0), free + _SPARE_CASES)
-    size = int(1.1 * free) + 2 * wrong + _SPARE_CASES
-    if 0.7 * len(astray) < size and len(astray) <= _MOST_CASES:
+    free = int(np.count_nonzero(on_fence))
+    wrong = min(int(np.count_nonzero(astray[~on_fence] > 0)), free + _SPARE_CASES)
+    size = min(int(1.1 * free) + 2 * wrong, MOST_CASES) + _SPARE_CASES
+    if size > 0.7 * len(astray) and len(astray) <= MOST_CASES:
         return np.arange(len(astray))  # a stored matrix then needs no copy
     return np.sort(np.where(on_fence, -np.inf, -astray).argsort()[:size])
 
@@ -153,7 +154,7 @@ class _Problem(NamedTuple):
 
     def solve(self, gram: Matrix) -> Vector | None:
         equations = _Equations(gram)
-        with quiet_scipy(), suppress(np.linalg.LinAlgError):
+        with quiet_scipy(len(gram), _WORTH_THREADS), suppress(np.linalg.LinAlgError):
             found = self._solve_boldly(equations)
             return self._solve_carefully(equations) if found is None else found
         return None

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coursekit.formulas.active_set import Attempt, exact_weights
+from coursekit.formulas.active_set import MOST_CASES, Attempt, exact_weights
 from coursekit.formulas.gram import expansion
 from coursekit.formulas.inputs import Matrix, Vector
 from coursekit.formulas.kernel_attempts import MANY_CASES, rough_attempt, tight_attempt
@@ -23,7 +23,6 @@ from coursekit.formulas.svm_solver import (
 
 _FEW_MONOMIALS = 60  # for many cases, these are quicker than libsvm
 _MOST_MONOMIAL_ENTRIES = 10**7
-_MOST_SUPPORT_VECTORS = 10_000  # for a fit that libsvm cannot finish
 
 
 class KernelSolution(NamedTuple):
@@ -81,13 +80,13 @@ def _by_gram(
     """The linear SVM on a factor of the kernel matrix of the cases near or past their fence."""
     chosen, weights = ~(agreement(rough_scores, z) > NEAR_FENCE), np.zeros(len(z))
     chosen[[z.argmin(), z.argmax()]] = True
-    while chosen.sum() <= _MOST_SUPPORT_VECTORS:
+    while chosen.sum() <= MOST_CASES:
         weights[chosen] = weights_for_gram(kernel(X[chosen], X[chosen]), z[chosen], cost)
         found = KernelSolution(weights, expansion(kernel, X, X[chosen], weights[chosen]))
         if not take_in_more(chosen, found.scores, z):
             return found if _is_optimal(found, z, cost) else None
     raise ValueError(
-        f"Over {_MOST_SUPPORT_VECTORS:,} cases lie near or past a fence, too many to fit "
+        f"Over {MOST_CASES:,} cases lie near or past a fence, too many to fit "
         "accurately with this kernel and lam. Fit a random sample of the cases."
     )
 

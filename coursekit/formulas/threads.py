@@ -10,13 +10,10 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-# A matrix with this many rows gains more from threads than it loses.
-_WORTH_THREADS = 1000
 
-
-def quiet_scipy(rows: int = 0) -> AbstractContextManager[Any]:
-    """Within it, SciPy works on one thread, unless its matrix has many rows."""
-    return _scipys_pool().limit(limits=1) if rows < _WORTH_THREADS else nullcontext()
+def quiet_scipy(rows: int = 0, worth_threads: int = 1000) -> AbstractContextManager[Any]:
+    """Within it, SciPy works on one thread, unless its matrix has rows enough to gain by more."""
+    return _scipys_pool().limit(limits=1) if rows < worth_threads else nullcontext()
 
 
 @cache

@@ -252,10 +252,38 @@ def test_fits_with_many_variables_meet_the_conditions_for_an_optimum(p, degree, 
     X[:repeats] = X[100 : 100 + repeats]
     options = {"kernel": "polynomial", "degree": degree} if degree else {}
     fit = ck.fit_svm(X, z, lam, **options)
+    gram = (1 + X @ X.T) ** degree if degree else X @ X.T
+    assert_allclose(fit.esp(X), fit.intercept + gram[:, fit.support] @ fit.weights, atol=1e-7)
+    assert_conditions_for_an_optimum(fit, X, z, lam)
+
+
+@pytest.mark.parametrize(
+    ("n", "p", "distance", "rare", "lam", "shape"),
+    [
+        pytest.param(4000, 8, 4, 0.5, 0.05, {"gamma": 0.05}, id="few cases matter"),
+        pytest.param(3000, 2, 7, 0.5, 0.05, {"gamma": 1.5}, id="few matter, but many are near"),
+        pytest.param(5200, 4, 2, 0.5, 0.5, {"gamma": 0.2}, id="too many to store the kernel"),
+        pytest.param(1500, 40, 2, 0.5, 0.01, {"gamma": 0.02}, id="most lie on a fence"),
+        pytest.param(2000, 3, 1, 0.1, 5, {"gamma": 0.5}, id="the ESP is flat along a fence"),
+        pytest.param(1500, 5, 3, 0.002, 0.5, {"gamma": 0.1}, id="a group of a few cases"),
+        pytest.param(3000, 4, 2, 0.3, 0.01, {"degree": 2}, id="few monomials"),
+        pytest.param(2500, 20, 7, 0.5, 1, {"degree": 2}, id="many monomials"),
+        pytest.param(5100, 12, 2, 0.5, 100, {"degree": 2}, id="many monomials and many cases"),
+        pytest.param(1100, 7, 1, 0.5, 0.01, {"degree": 3}, id="libsvm runs out of steps"),
+    ],
+)
+def test_large_kernel_fits_meet_the_conditions_for_an_optimum(n, p, distance, rare, lam, shape):
+    rng = np.random.default_rng(n + p)
+    z = np.where(np.arange(n) < rare * n, 1, -1)
+    X = rng.normal(size=(n, p)) + distance / 2 / np.sqrt(p) * z[:, None]
+    X[-20:] = X[-40:-20]
+    fit = ck.fit_svm(X, z, lam, kernel="radial" if "gamma" in shape else "polynomial", **shape)
+    assert_conditions_for_an_optimum(fit, X, z, lam)
+
+
+def assert_conditions_for_an_optimum(fit, X, z, lam):
     weights = np.zeros(len(z))
     weights[fit.support] = fit.weights
-    gram = (1 + X @ X.T) ** degree if degree else X @ X.T
-    assert_allclose(fit.esp(X), fit.intercept + gram @ weights, atol=1e-7)
     share, agreement = 2 * lam * z * weights, z * fit.esp(X)
     assert abs(weights.sum()) < 1e-9 * np.abs(weights).sum()
     assert share.min() >= 0 and share.max() <= 1 + 1e-12
