@@ -119,13 +119,36 @@ def kernel_machines() -> Iterator[Row]:
         (1, {"degree": 2}, group_data(3000, 20, 8)),
     ]
     for lam, shape, (X, y) in cases:
-        kernel: Any = "radial" if "gamma" in shape else "polynomial"
-        same = shape if "gamma" in shape else {"kernel": "poly", "gamma": 1, "coef0": 1, **shape}
-        ours = partial(ck.fit_svm, X, y, lam, kernel=kernel, **shape)
         for tol, limit in (1e-3, 1.2), (1e-6, np.inf):
-            peer = partial(SVC(C=1 / (2 * lam), tol=tol, **same).fit, X, y)
-            label = f"{kernel} SVM, {len(X)} x {X.shape[1]}, the peer's tolerance {tol:g}"
-            yield compare(label, ours, peer, limit)
+            yield kernel_row(X, y, lam, shape, tol, limit)
+
+
+def drawn_kernel_machines() -> Iterator[Row]:
+    """The size, overlap, kernel and penalty all come from the seed, so none can be tuned to."""
+    for draw in range(24):
+        n, p = int(log_uniform(1500, 9000)), int(log_uniform(2, 150))
+        X, y = group_data(n, p, rng.uniform(1, 6))
+        lam, shape = log_uniform(0.01, 50), {"gamma": log_uniform(0.2, 5) / p}
+        if draw % 3 == 0:
+            lam, shape = lam * p**2, {"degree": 2}
+        yield kernel_row(X, y, lam, shape, 1e-3, 1.2, "drawn ")
+
+
+def log_uniform(low: float, high: float) -> float:
+    return float(low * (high / low) ** rng.random())
+
+
+def kernel_row(
+    X: Any, y: Any, lam: float, shape: dict[str, Any], tol: float, limit: float, prefix: str = ""
+) -> Row:
+    kernel: Any = "radial" if "gamma" in shape else "polynomial"
+    same = shape if "gamma" in shape else {"kernel": "poly", "gamma": 1, "coef0": 1, **shape}
+    return compare(
+        f"{prefix}{kernel} SVM, {len(X)} x {X.shape[1]}, lam {lam:.2g}, peer's tolerance {tol:g}",
+        partial(ck.fit_svm, X, y, lam, kernel=kernel, **shape),
+        partial(SVC(C=1 / (2 * lam), tol=tol, **same).fit, X, y),
+        limit,
+    )
 
 
 def resampling() -> Row:
@@ -158,11 +181,14 @@ def rows() -> Iterator[Row]:
     yield from closed_forms(50, 5, limit=1)
     yield from closed_forms(20_000, 100, limit=1.2)
     yield from closed_forms(100_000, 40, limit=1.2)
+    yield from closed_forms(500_000, 4, limit=1.2)
+    yield from closed_forms(2500, 2000, limit=1.2)
     yield from closed_forms(100, 20_000, limit=1.2)
     yield from kernels_and_losses(20, 3, limit=1)
     yield from kernels_and_losses(2000, 50, limit=1.2)
     yield from machines()
     yield from kernel_machines()
+    yield from drawn_kernel_machines()
     yield resampling()
     yield from memory()
 

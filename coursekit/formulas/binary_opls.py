@@ -24,14 +24,13 @@ from coursekit.formulas.inputs import (
 )
 from coursekit.formulas.least_squares import (
     SampleSizeWarning,
-    centre,
     column_lengths,
     inverse_root,
     principal_axes,
 )
 from coursekit.formulas.logistic import fit_logistic, rho_hat
 from coursekit.formulas.regression import as_centred
-from coursekit.formulas.scatter import centre_in_place
+from coursekit.formulas.scatter import centre
 
 __all__ = ["binary_covariance", "binary_eta", "fit_binary_opls", "opls_eta"]
 
@@ -221,9 +220,9 @@ def _binary_eta(data: Grouped, sampling: Sampling) -> EtaEstimate:
     if sampling == "iid":
         eta, products = centre(centre(data.X)[1] * (data.codes - data.codes.mean())[:, None])
         return EtaEstimate(eta, data.columns, products / np.sqrt(n - 1))
-    root = data.X[data.codes.argsort(kind="stable")]
+    root = data.X.take(data.codes.astype(bool).argsort(kind="stable"), axis=0)
     groups = np.split(root, [n - data.codes.sum()])
-    mean_0, mean_1 = map(centre_in_place, groups)
+    mean_0, mean_1 = (centre(group, out=group)[0] for group in groups)
     for group in groups:
         group *= np.sqrt(n / len(group) / (len(group) - 1))
     return EtaEstimate(mean_1 - mean_0, data.columns, root)

@@ -27,7 +27,8 @@ from coursekit.formulas.inputs import (
     check_paired,
     column_names,
 )
-from coursekit.formulas.least_squares import SampleSizeWarning, centre, inverse_root
+from coursekit.formulas.least_squares import SampleSizeWarning, inverse_root
+from coursekit.formulas.scatter import centre
 from coursekit.formulas.subsets import as_table
 
 __all__ = ["bootstrap_within_groups", "prediction_region"]

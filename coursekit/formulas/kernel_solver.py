@@ -9,7 +9,7 @@ from coursekit.formulas.gram import expansion
 from coursekit.formulas.inputs import Matrix, Vector
 from coursekit.formulas.kernel_attempts import MANY_CASES, rough_attempt, tight_attempt
 from coursekit.formulas.kernels import Kernel, Polynomial
-from coursekit.formulas.least_squares import centre
+from coursekit.formulas.scatter import centre
 from coursekit.formulas.svm_solver import (
     NEAR_FENCE,
     TOLERANCE,

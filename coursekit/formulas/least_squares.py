@@ -3,23 +3,19 @@
 import numpy as np
 
 from coursekit.formulas.inputs import Matrix, Vector
-from coursekit.formulas.scatter import inverse_triangle, subtract_means, sums_of_squares
+from coursekit.formulas.scatter import inverse_triangle, sums_of_squares
 
 __all__ = ["SampleSizeWarning"]
 
 # Columns of length 1 that a combination brings this close to zero are collinear, as in R's lm.
 COLLINEAR = 1e-7
 _FAR_FROM_COLLINEAR = 0.03
+# Past this condition number a cross-product matrix has lost too many digits, and the SVD is used.
+WELL_CONDITIONED = 1e7
 
 
 class SampleSizeWarning(UserWarning):
     """The result is computed correctly, but the course's rule of thumb asks for more data."""
-
-
-def centre(table: Matrix) -> tuple[Vector, Matrix]:
-    """The column means and the centred table, in which a constant column is exactly zero."""
-    centred = table - table[0]
-    return table[0] + subtract_means(centred), centred
 
 
 def column_lengths(table: Matrix) -> Vector:

@@ -11,7 +11,7 @@ import numpy as np
 from coursekit.formulas.inputs import Grouped, Matrix, Vector
 from coursekit.formulas.scatter import (
     SINGULAR,
-    centre_in_place,
+    centre,
     check_varying,
     sums_of_squares,
     whitener,
@@ -129,9 +129,8 @@ def _centred_design(data: Grouped) -> tuple[Matrix, Vector, Vector]:
     """The matrix [1, X - means], the means, and the groups as -1 and 1."""
     n, p = data.X.shape
     design = np.empty_like(data.X, shape=(n, p + 1))
-    design[:, 0], design[:, 1:] = 0, data.X
-    means = centre_in_place(design)[1:]
     design[:, 0] = 1
+    means, _ = centre(data.X, out=design[:, 1:])
     return design, means, 2.0 * data.codes - 1
 
 

@@ -17,8 +17,9 @@ from coursekit.formulas.inputs import (
     check_paired,
     listed,
 )
-from coursekit.formulas.least_squares import centre, principal_axes
+from coursekit.formulas.least_squares import principal_axes
 from coursekit.formulas.logistic import esp as linear_esp
+from coursekit.formulas.scatter import centre
 from coursekit.formulas.svm_solver import ON_FENCE, column_spread
 
 __all__ = [

@@ -17,11 +17,13 @@ from coursekit.formulas.inputs import (
     as_count,
     as_grouped,
 )
+from coursekit.formulas.scatter import sums_of_squares
 
 __all__ = ["KnnFit", "fit_knn"]
 
 TIE = 1e-9  # squared distances this close, relative to their size, are equal
 DISTANCES_AT_ONCE = 100_000
+_WORTH_A_SEARCH = 1_000_000  # differences, where sorting a distance costs as much as 10
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -47,7 +49,7 @@ class KnnFit(Shown):
         cases = as_cases(W, self.columns, p, "W")
         votes = np.zeros((len(cases), len(self.classes)), dtype=np.intp)
         pending = np.arange(len(cases))
-        if len(cases) * n > DISTANCES_AT_ONCE and self.k < n:
+        if len(cases) * n * (p + 10) > _WORTH_A_SEARCH and self.k < n:
             nearest, clear = self._search(cases)
             np.add.at(votes, (pending[:, None], self._codes[nearest]), 1)
             pending = pending[~clear]
@@ -59,15 +61,17 @@ class KnnFit(Shown):
 
     def _search(self, cases: Matrix) -> tuple[Positions, np.ndarray]:
         """The k nearest by a fast search, and whether the next is clearly further away."""
+        from sklearn import config_context
         from sklearn.neighbors import NearestNeighbors
 
         # The search expands |w - x|^2, which loses digits far from the origin.
-        centre = self._X.mean(axis=0)
-        cases = cases - centre
-        search = NearestNeighbors(n_neighbors=self.k + 1).fit(self._X - centre)
-        distances, nearest = search.kneighbors(cases)
+        X, centre = self._X, self._X[:8].mean(axis=0)
+        if (centre**2).sum() > 100 * ((X[0] - centre) ** 2).sum():
+            X, cases = X - centre, cases - centre
+        with config_context(assume_finite=True):
+            distances, nearest = NearestNeighbors(n_neighbors=self.k + 1).fit(X).kneighbors(cases)
         last, following = distances[:, -2:].T ** 2
-        return nearest[:, :-1], following - last > 2 * TIE * (following + np.vecdot(cases, cases))
+        return nearest[:, :-1], following - last > 2 * TIE * (following + sums_of_squares(cases.T))
 
     def _votes_by_definition(self, cases: Matrix) -> Matrix:
         from scipy.spatial.distance import cdist

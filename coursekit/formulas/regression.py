@@ -20,12 +20,8 @@ from coursekit.formulas.inputs import (
     check_paired,
     column_names,
 )
-from coursekit.formulas.least_squares import (
-    SampleSizeWarning,
-    centre,
-    column_lengths,
-    least_squares,
-)
+from coursekit.formulas.least_squares import SampleSizeWarning, column_lengths, least_squares
+from coursekit.formulas.scatter import centre
 
 __all__ = [
     "cross_covariance",
@@ -107,7 +103,7 @@ class Centred(NamedTuple):
 
     def fit_fields(self, slopes: Matrix, method: str) -> dict[str, Any]:
         """What every RegressionFit holds, given its slopes."""
-        fitted = self.X @ slopes
+        fitted = np.matmul(self.X, slopes, out=np.empty_like(self.Z))
         residuals = self.Z - fitted
         fitted += self.z_mean
         return {

@@ -1,7 +1,7 @@
 """Centring within groups, and inverting a covariance matrix safely."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -9,27 +9,35 @@ from coursekit.formulas.inputs import Columns, Grouped, Matrix, Vector, listed
 
 # Below this ratio of eigenvalues, an inverse has hardly a correct digit to offer.
 SINGULAR = 1e-12
+_NARROW = 6  # NumPy is slow to loop along rows this short
 
 
-def centre_in_place(X: Matrix) -> Vector:
-    """Subtract the column means and return them. A constant column becomes exactly zero."""
-    first = X[0].copy()
-    X -= first
-    return first + subtract_means(X)
+def centre(table: Matrix, out: Matrix | None = None) -> tuple[Vector, Matrix]:
+    """The column means and the centred table, in which a constant column is exactly zero."""
+    order: Literal["F", "K"] = "F" if table.shape[1] <= _NARROW else "K"
+    ones = np.ones(len(table))
+    means = ones @ table / len(table)
+    if not _any_column_hugs(means, table):
+        return means, np.subtract(table, means, out=out, order=order)
+    # The rounding of a mean is large beside these deviations, so first bring the mean near zero.
+    first = table[0].copy()
+    centred = np.subtract(table, first, out=out, order=order)
+    means = ones @ centred / len(table)
+    return first + means, np.subtract(centred, means, out=centred, order=order)
 
 
-def subtract_means(X: Matrix) -> Vector:
-    """The same, for a table from which its first row has been subtracted."""
-    means = np.ones(len(X)) @ X / len(X)
-    X -= means
-    return means
+def _any_column_hugs(means: Vector, table: Matrix) -> bool:
+    """Whether a column's first few values are all within 1% of its mean."""
+    reach = np.abs(means) / 100
+    close = np.flatnonzero(np.abs(table[0] - means) <= reach)
+    return bool((np.abs(table[:8, close] - means[close]) <= reach[close]).all(axis=0).any())
 
 
 def centred_groups(data: Grouped) -> Iterator[tuple[Vector, Matrix]]:
     """For each group in turn, its mean and its cases' deviations from that mean."""
     for code in range(len(data.classes)):
-        deviations = data.X[data.codes == code]
-        yield centre_in_place(deviations), deviations
+        cases = data.X[data.codes == code]
+        yield centre(cases, out=cases)
 
 
 def pooled_moments(data: Grouped, *, diagonal: bool = False) -> tuple[Matrix, Matrix]:

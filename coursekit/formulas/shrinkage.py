@@ -7,16 +7,19 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from coursekit.formulas.components import leading_components
 from coursekit.formulas.inputs import Cases, Matrix, Vector, as_array, as_cases, as_count, listed
-from coursekit.formulas.least_squares import column_lengths, least_squares, principal_axes
+from coursekit.formulas.least_squares import (
+    WELL_CONDITIONED,
+    column_lengths,
+    least_squares,
+    principal_axes,
+)
 from coursekit.formulas.regression import Centred, RegressionFit, as_centred, slopes_on_directions
 from coursekit.formulas.scatter import check_varying
 from coursekit.formulas.threads import quiet_scipy
 
 __all__ = ["fit_mmle", "fit_opls", "fit_pcr", "fit_ridge"]
-
-# Past this condition number a cross-product matrix has lost too many digits, and the SVD is used.
-_WELL_CONDITIONED = 1e7
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -94,11 +97,14 @@ def _ridge_slopes(X: Matrix, Z: Matrix, lam: float, cross: Matrix, dual: bool) -
     if lam == 0:
         return least_squares(X, Z, "With lam = 0, X'X is singular. Use a lam above 0.")[0]
     scale = np.sqrt(cross.diagonal() + lam)[:, None]
-    system = cross / scale / scale.T
+    system = cross / scale
+    system /= scale.T
     np.fill_diagonal(system, 1)
-    norm = np.abs(system).sum(axis=0).max()
-    factor, failed = lapack.dpotrf(system.T, overwrite_a=True)
-    if failed or lapack.dpocon(factor, norm)[0] < 1 / _WELL_CONDITIONED:
+    # lam bounds the condition number. Only if that is not enough must it be estimated.
+    in_doubt = np.linalg.norm(system) * scale.max() ** 2 > WELL_CONDITIONED * lam
+    norm = lapack.dlange("1", system.T) if in_doubt else 0
+    factor, failed = lapack.dpotrf(system.T, overwrite_a=True, clean=False)
+    if failed or (in_doubt and lapack.dpocon(factor, norm)[0] < 1 / WELL_CONDITIONED):
         left, lengths, axes = principal_axes(X)
         return axes.T * (lengths / (lengths**2 + lam)) @ (left.T @ Z)
     solved = lapack.dpotrs(factor, (Z if dual else X.T @ Z) / scale)[0] / scale
@@ -157,10 +163,10 @@ def fit_pcr(
     n, p = data.X.shape
     k = as_count(k, "k, the number of components,", most=min(n - 1, p))
     if matrix == "covariance":
-        squares, directions = _leading_components(data.X, k)
+        squares, directions = leading_components(data.X, k)
     else:
         sd = _varying_lengths(data) / np.sqrt(n - 1)
-        squares, directions = _leading_components(data.X / sd, k)
+        squares, directions = leading_components(data.X / sd, k)
         directions = directions / sd[:, None]
     title = f"Principal components regression, k = {k}, {matrix} matrix"
     return PCRFit(
@@ -168,31 +174,6 @@ def fit_pcr(
         directions=directions,
         eigenvalues=squares / (n - 1),
     )
-
-
-def _leading_components(X: Matrix, k: int) -> tuple[Vector, Matrix]:
-    """The k largest eigenvalues of X'X, and eigenvectors whose largest entries are positive."""
-    from scipy.linalg import eigh
-
-    wide = X.shape[1] > len(X)
-    cross = X @ X.T if wide else X.T @ X
-    wanted = [max(len(cross) - k - 1, 0), len(cross) - 1]
-    with quiet_scipy(len(cross)):
-        squares, vectors = eigh(cross, subset_by_index=wanted)
-    squares, vectors = squares[::-1], vectors[:, ::-1][:, :k]
-    if squares[k - 1] <= squares[0] / _WELL_CONDITIONED:
-        _, lengths, axes = principal_axes(X)
-        squares, vectors = lengths**2, axes[:k].T
-    elif wide:
-        vectors = X.T @ vectors / np.sqrt(squares[:k])
-    if len(squares) < k:
-        raise ValueError(f"X varies in only {len(squares)} direction(s). Use k no larger.")
-    if len(squares) > k and squares[k] > squares[k - 1] * (1 - 1e-9):
-        raise ValueError(
-            f"Components {k} and {k + 1} have the same variance, so the data do not say which "
-            "comes first. Choose a k that keeps both or neither."
-        )
-    return squares[:k], vectors * np.sign(vectors[np.abs(vectors).argmax(axis=0), range(k)])
 
 
 def _varying_lengths(data: Centred) -> Vector:

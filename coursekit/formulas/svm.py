@@ -21,7 +21,6 @@ from coursekit.formulas.inputs import (
 )
 from coursekit.formulas.kernel_svm import KernelSVM, fit_kernel_svm
 from coursekit.formulas.kernels import Polynomial, Radial
-from coursekit.formulas.least_squares import centre
 from coursekit.formulas.margins import (
     fence_gap,
     is_separable,
@@ -29,6 +28,7 @@ from coursekit.formulas.margins import (
     signed_distance,
     slack_and_support,
 )
+from coursekit.formulas.scatter import centre
 from coursekit.formulas.svm_solver import TOLERANCE, Solution, column_spread, not_converged, solve
 
 __all__ = ["fit_hard_margin", "fit_lasso_svm", "fit_svm"]

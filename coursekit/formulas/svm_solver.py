@@ -13,8 +13,9 @@ from coursekit.formulas.active_set import Attempt, exact_weights
 from coursekit.formulas.gram import StoredGram
 from coursekit.formulas.inputs import Mask, Matrix, Positions, Vector
 from coursekit.formulas.interior_point import interior_point
-from coursekit.formulas.least_squares import centre, column_lengths
+from coursekit.formulas.least_squares import column_lengths
 from coursekit.formulas.libsvm import BRIEF, libsvm_weights
+from coursekit.formulas.scatter import centre
 from coursekit.formulas.threads import quiet_scipy
 
 TOLERANCE = 1e-6  # the largest duality gap, as a share of the objective

@@ -97,12 +97,13 @@ def test_esp_is_positive_for_the_later_label_and_a_tie_goes_to_the_first():
     assert fit.predict([4, 5, 6]).tolist() == list("aab")
 
 
-@pytest.mark.parametrize(("n", "p"), [(50, 3), (400, 3), (400, 30)])
-def test_knn_matches_scikit_learn(n, p):
+@pytest.mark.parametrize(("n", "p"), [(50, 3), (400, 3), (400, 30), (40, 2000)])
+@pytest.mark.parametrize("origin", [0, 5, 1e7])
+def test_knn_matches_scikit_learn(n, p, origin):
     rng = np.random.default_rng(n + p)
     X, W, groups = rng.normal(size=(n, p)), rng.normal(size=(n, p)), rng.integers(3, size=n)
     expected = KNeighborsClassifier(4).fit(X, groups).predict(W)
-    assert_array_equal(ck.fit_knn(X + 1e7, groups, k=4).predict(W + 1e7), expected)
+    assert_array_equal(ck.fit_knn(X + origin, groups, k=4).predict(W + origin), expected)
 
 
 def test_knn_with_tied_distances_ignores_the_order_and_number_of_cases():

@@ -75,11 +75,31 @@ def test_ridge_is_least_squares_on_augmented_data(shape, lam, form):
     assert_allclose(slopes, expected, atol=1e-6 * np.abs(expected).max())
 
 
-def test_wide_pcr_uses_the_leading_singular_vectors():
+@pytest.mark.parametrize("shape", [(40, 200), (1000, 1100), (1100, 1000)])
+def test_pcr_uses_the_leading_singular_vectors(shape):
     rng = np.random.default_rng(2)
-    x, z = rng.normal(size=(40, 200)), rng.normal(size=40)
+    x, z = rng.normal(size=shape), rng.normal(size=shape[0])
     u, s, vt = np.linalg.svd(x - x.mean(axis=0), full_matrices=False)
     assert_allclose(ck.fit_pcr(x, z, 3).slopes, vt[:3].T @ (z @ u[:, :3] / s[:3]))
+
+
+def test_pcr_sees_a_tie_among_a_thousand_components():
+    sizes = np.diag(np.r_[9, 5, 5, np.linspace(1, 2, 997)])
+    x, z = np.vstack([sizes, -sizes]), np.arange(2000)
+    assert_allclose(ck.fit_pcr(x, z, 3).eigenvalues, np.array([81, 25, 25]) * 2 / 1999)
+    with pytest.raises(ValueError, match="same variance"):
+        ck.fit_pcr(x, z, 2)
+
+
+@pytest.mark.parametrize("origin", [0, 3, 80, 1e4, 1e12])
+@pytest.mark.parametrize("p", [2, 9])
+def test_the_origin_costs_no_digits(origin, p):
+    rng = np.random.default_rng(p)
+    x = rng.integers(-9, 10, (3001, p))
+    z = x @ np.arange(1, p + 1)
+    assert_allclose(ck.cross_covariance(x + origin, z + origin), np.cov(z, x.T)[0, 1:], rtol=1e-12)
+    with pytest.raises(ValueError, match="constant"):
+        ck.fit_mmle(np.c_[x, np.full(3001, origin / 7)], z)
 
 
 def test_least_squares_does_not_depend_on_units():
