@@ -42,9 +42,10 @@ def exact_weights(rough: Attempt, z: Vector, cost: float) -> tuple[Vector, Vecto
         whole = _Problem(weights, z - scores, low, high)
         on_fence, astray = whole.inside(), whole.astray(weights, whole.misses - whole.intercept())
         # Once their equations are solved, what the cases on a fence miss it by is rounding.
+        # If it is large, solving them a second time shrinks it.
         off_fence = astray[on_fence].max(initial=0)
-        rounding = _ROUNDING + (off_fence if corrections else 0)
-        if astray.max() <= rounding < _MOST_ROUNDING:
+        allowed = (0, 10 * _ROUNDING, _MOST_ROUNDING)[min(corrections, 2)]
+        if astray.max() <= _ROUNDING + min(off_fence, allowed):
             return weights, scores
         if np.count_nonzero(on_fence) > MOST_CASES or not off_fence < _TOO_ROUGH:
             return None
@@ -56,6 +57,11 @@ def exact_weights(rough: Attempt, z: Vector, cost: float) -> tuple[Vector, Vecto
         change[near], weights[near] = found - part.start, found
         scores = scores + gram.times(change)
     return None
+
+
+def count_on_fence(weights: Vector, cost: float) -> int:
+    """The number of weights between their bounds."""
+    return int(np.count_nonzero((weights != 0) & (np.abs(weights) < cost)))
 
 
 def _most_in_doubt(on_fence: Mask, astray: Vector) -> Positions:

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from coursekit.formulas.active_set import Attempt
+from coursekit.formulas.active_set import Attempt, count_on_fence
 from coursekit.formulas.gram import ComputedGram, Gram, StoredGram
 from coursekit.formulas.inputs import Matrix, Vector
 from coursekit.formulas.kernels import Kernel, Radial
@@ -19,15 +19,23 @@ _SUPPORT_WORTH_STORING = 0.3
 _MILD_SLACK = 0.5  # a case left out with less than this is cheap to take in afterwards
 
 
-def rough_attempt(kernel: Kernel, X: Matrix, z: Vector, cost: float) -> Attempt:
-    """A rough fit to as few of the cases as a pilot fit to a sample shows to matter."""
+def rough_attempt(kernel: Kernel, X: Matrix, z: Vector, cost: float) -> Attempt | None:
+    """A rough fit to as few of the cases as a pilot fit to a sample shows to matter.
+
+    None if so many will lie on a fence that correcting a rough fit would take too much memory.
+    """
     if len(z) <= MANY_CASES:
         return _attempt(kernel, X, z, cost, ROUGH, len(z))
     sample = np.concatenate([np.flatnonzero(z == sign)[::_PILOT_STRIDE] for sign in (-1, 1)])
     gram, weights = ComputedGram(kernel, X), np.zeros(len(z))
     # A heavier penalty than the whole fit's widens the margin, so that it errs towards more cases.
-    weights[sample] = rough_attempt(kernel, X[sample], z[sample], 2 * cost).weights
+    if (pilot := rough_attempt(kernel, X[sample], z[sample], 2 * cost)) is None:
+        return None
+    weights[sample] = pilot.weights
     support = _PILOT_STRIDE * int(np.count_nonzero(weights))
+    on_fence = _PILOT_STRIDE * count_on_fence(weights, 2 * cost)
+    if isinstance(kernel, Radial) and on_fence > max(_LARGEST_STORED_KERNEL, len(z) / 2):
+        return None
     if 0 < support < len(z) / 2:
         chosen = (weights != 0) | (agreement(gram.times(weights), z, sample) < NEAR_FENCE)
         while chosen.mean() < 0.5:

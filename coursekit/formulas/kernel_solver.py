@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coursekit.formulas.active_set import MOST_CASES, Attempt, exact_weights
+from coursekit.formulas.active_set import MOST_CASES, Attempt, count_on_fence, exact_weights
 from coursekit.formulas.gram import expansion
 from coursekit.formulas.inputs import Matrix, Vector
 from coursekit.formulas.kernel_attempts import MANY_CASES, rough_attempt, tight_attempt
@@ -21,6 +21,7 @@ from coursekit.formulas.svm_solver import (
     weights_for_gram,
 )
 
+_DEAR_TO_CORRECT = 3000  # cases on a fence
 _FEW_MONOMIALS = 60  # for many cases, these are quicker than libsvm
 _MOST_MONOMIAL_ENTRIES = 10**7
 
@@ -55,14 +56,20 @@ def solve_with_kernel(kernel: Kernel, X: Matrix, z: Vector, cost: float) -> Kern
 
 
 def _from_rough_fit(kernel: Kernel, X: Matrix, z: Vector, cost: float) -> KernelSolution | None:
-    exact = exact_weights(rough_attempt(kernel, X, z, cost), z, cost)
-    return _if_accurate(KernelSolution(*exact), z, cost) if exact else None
+    rough = rough_attempt(kernel, X, z, cost)
+    return _corrected(rough, z, cost) if rough else None
 
 
 def _from_tight_fit(tight: Attempt, z: Vector, cost: float) -> KernelSolution | None:
-    """A tight fit may be accurate even if it cannot be made exact."""
-    best = exact_weights(tight, z, cost) or (tight.weights, tight.scores)
-    return _if_accurate(KernelSolution(*best), z, cost)
+    as_it_is = _if_accurate(KernelSolution(tight.weights, tight.scores), z, cost)
+    if as_it_is and count_on_fence(tight.weights, cost) > _DEAR_TO_CORRECT:
+        return as_it_is
+    return _corrected(tight, z, cost) or as_it_is
+
+
+def _corrected(attempt: Attempt, z: Vector, cost: float) -> KernelSolution | None:
+    exact = exact_weights(attempt, z, cost)
+    return _if_accurate(KernelSolution(*exact), z, cost) if exact else None
 
 
 def _by_monomials(kernel: Polynomial, X: Matrix, z: Vector, cost: float) -> KernelSolution | None:

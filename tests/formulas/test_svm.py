@@ -281,6 +281,12 @@ def test_large_kernel_fits_meet_the_conditions_for_an_optimum(n, p, distance, ra
     assert_conditions_for_an_optimum(fit, X, z, lam)
 
 
+def test_thousands_of_cases_that_all_lie_on_a_fence_are_solved():
+    rng = np.random.default_rng(11)
+    y = rng.random(5200) < 0.5
+    assert_kernel_fit_optimal(rng.normal(size=(5200, 12)), y, 0.25, kernel="radial", gamma=2)
+
+
 def assert_conditions_for_an_optimum(fit, X, z, lam):
     weights = np.zeros(len(z))
     weights[fit.support] = fit.weights
