@@ -12,6 +12,7 @@ from typing import Any, get_args
 
 import numpy as np
 import statsmodels.api as sm
+from processes import compile_bytecode
 from scipy import special, stats
 from sklearn import metrics
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
@@ -142,6 +143,7 @@ def imports() -> Iterator[Row]:
         subprocess.run([sys.executable, "-c", code], check=True)
         return time.perf_counter() - start
 
+    compile_bytecode()
     programs = "import coursekit", "import coursekit; coursekit.fit_lda", "import numpy, pandas"
     *ours, peer = np.min([list(map(seconds, programs)) for _ in range(7)], axis=0)
     for program, best in zip(programs, ours, strict=False):
