@@ -59,9 +59,9 @@ def exact_weights(rough: Attempt, z: Vector, cost: float) -> tuple[Vector, Vecto
     return None
 
 
-def count_on_fence(weights: Vector, cost: float) -> int:
-    """The number of weights between their bounds."""
-    return int(np.count_nonzero((weights != 0) & (np.abs(weights) < cost)))
+def between_bounds(weights: Vector, cost: float) -> Mask:
+    """The cases whose weight is at neither bound, which puts them on a fence."""
+    return (weights != 0) & (np.abs(weights) < cost)
 
 
 def _most_in_doubt(on_fence: Mask, astray: Vector) -> Positions:

@@ -4,12 +4,12 @@ from functools import partial
 
 import numpy as np
 
-from coursekit.formulas.active_set import Attempt, count_on_fence
+from coursekit.formulas.active_set import Attempt, between_bounds
 from coursekit.formulas.gram import ComputedGram, Gram, StoredGram
 from coursekit.formulas.inputs import Matrix, Vector
 from coursekit.formulas.kernels import Kernel, Radial
 from coursekit.formulas.libsvm import ROUGH, TIGHT, Effort, libsvm_weights
-from coursekit.formulas.svm_solver import NEAR_FENCE, agreement
+from coursekit.formulas.svm_solver import NEAR_FENCE, agreement, take_in_more
 
 MANY_CASES = 1000
 _PILOT_STRIDE = 8
@@ -33,7 +33,7 @@ def rough_attempt(kernel: Kernel, X: Matrix, z: Vector, cost: float) -> Attempt 
         return None
     weights[sample] = pilot.weights
     support = _PILOT_STRIDE * int(np.count_nonzero(weights))
-    on_fence = _PILOT_STRIDE * count_on_fence(weights, 2 * cost)
+    on_fence = _PILOT_STRIDE * between_bounds(weights, 2 * cost).sum()
     if isinstance(kernel, Radial) and on_fence > max(_LARGEST_STORED_KERNEL, len(z) / 2):
         return None
     if 0 < support < len(z) / 2:
@@ -41,10 +41,8 @@ def rough_attempt(kernel: Kernel, X: Matrix, z: Vector, cost: float) -> Attempt 
         while chosen.mean() < 0.5:
             weights[chosen] = _fit(kernel, X[chosen], z[chosen], cost, ROUGH, support)[1]
             scores = gram.times(weights)
-            agreed = agreement(scores, z, chosen)
-            if not (agreed[~chosen] < 1 - _MILD_SLACK).any():
+            if not take_in_more(chosen, scores, z, _MILD_SLACK):
                 return Attempt(gram, weights, scores)
-            chosen |= agreed < NEAR_FENCE
     return _attempt(kernel, X, z, cost, ROUGH, support)
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coursekit.formulas.active_set import MOST_CASES, Attempt, count_on_fence, exact_weights
+from coursekit.formulas.active_set import MOST_CASES, Attempt, between_bounds, exact_weights
 from coursekit.formulas.gram import expansion
 from coursekit.formulas.inputs import Matrix, Vector
 from coursekit.formulas.kernel_attempts import MANY_CASES, rough_attempt, tight_attempt
@@ -62,7 +62,7 @@ def _from_rough_fit(kernel: Kernel, X: Matrix, z: Vector, cost: float) -> Kernel
 
 def _from_tight_fit(tight: Attempt, z: Vector, cost: float) -> KernelSolution | None:
     as_it_is = _if_accurate(KernelSolution(tight.weights, tight.scores), z, cost)
-    if as_it_is and count_on_fence(tight.weights, cost) > _DEAR_TO_CORRECT:
+    if as_it_is and between_bounds(tight.weights, cost).sum() > _DEAR_TO_CORRECT:
         return as_it_is
     return _corrected(tight, z, cost) or as_it_is
 

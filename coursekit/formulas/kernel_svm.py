@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from coursekit.formulas.active_set import between_bounds
 from coursekit.formulas.fits import Shown, sign_rule_labels
 from coursekit.formulas.gram import expansion
 from coursekit.formulas.inputs import (
@@ -92,6 +93,6 @@ def fit_kernel_svm(data: Grouped, lam: float, kernel: Kernel) -> KernelSVM:
 def _snapped(esp: Vector, z: Vector, weights: Vector, cost: float) -> Vector:
     """The ESPs, with those that miss their fence only by the solver's rounding put on it."""
     miss = np.abs(esp - z)
-    surely_on = (weights != 0) & (np.abs(weights) < cost)
+    surely_on = between_bounds(weights, cost)
     rounding = min(miss[surely_on].max(initial=0), 10 * TOLERANCE)
     return np.where(miss <= rounding + ON_FENCE, z, esp)

@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from coursekit.formulas.fits import Shown, variable_names
 from coursekit.formulas.inputs import (
     Cases,
     Columns,
     Labels,
+    Mask,
     Positions,
     Seed,
     Vector,
@@ -109,7 +110,7 @@ def as_pvalues(pvalues: ArrayLike) -> Vector:
     return p
 
 
-def at_most(p: Vector, cutoff: Vector | float) -> NDArray[np.bool_]:
+def at_most(p: Vector, cutoff: Vector | float) -> Mask:
     """p <= cutoff, allowing for rounding: 0.05 * (7 / 10) is just below 0.035 in floating point."""
     return p <= cutoff * (1 + 1e-12)
 

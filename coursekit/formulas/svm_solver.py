@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coursekit.formulas.active_set import Attempt, exact_weights
+from coursekit.formulas.active_set import Attempt, between_bounds, exact_weights
 from coursekit.formulas.gram import StoredGram
 from coursekit.formulas.inputs import Mask, Matrix, Positions, Vector
 from coursekit.formulas.interior_point import interior_point
@@ -61,13 +61,13 @@ def weights_for_gram(gram: Matrix, z: Vector, cost: float) -> Vector:
         return _solve_tall(features, z, cost).weights
 
 
-def take_in_more(chosen: Mask, scores: Vector, z: Vector) -> bool:
-    """If a fit to the chosen cases leaves another past its fence, choose all near it too.
+def take_in_more(chosen: Mask, scores: Vector, z: Vector, slack: float = 0) -> bool:
+    """If a fit to the chosen cases leaves another over `slack` past its fence, choose all near it.
 
     Cases behind their fence play no part, so a large problem is solved without most of them.
     """
     agreed = agreement(scores, z, chosen)
-    if missing := bool((agreed[~chosen] < 1).any()):
+    if missing := bool((agreed[~chosen] < 1 - slack).any()):
         chosen |= agreed < NEAR_FENCE
     return missing
 
@@ -158,7 +158,7 @@ def _through_fences(
     features: Matrix, z: Vector, weights: Vector, cost: float
 ) -> tuple[Vector, Vector]:
     """Exact slopes and weights: once the cases on the fences are known, the problem is linear."""
-    on_fence = (weights != 0) & (np.abs(weights) < cost)
+    on_fence = between_bounds(weights, cost)
     if not on_fence.any() or not np.isfinite(weights).all():
         return weights @ features, weights
     scale = np.r_[1, np.maximum(column_spread(features), np.abs(weights).sum() ** -0.5)]
